@@ -15,7 +15,8 @@ class ProjectsConfig(AppConfig):
         import_module("projects.jobs.heartbeats")
         user_logged_in.connect(note_sign_in)
         details = fields(*"username email phone timezone language is_superuser is_active".split())
-        watch(Project, "project", fields("name", "timezone", "language"), lambda row: row)
+        settings = fields("name", "timezone", "language", "row_contents_in_alerts")
+        watch(Project, "project", settings, lambda row: row)
         watch(Membership, "member", fields("role"), lambda row: row.project, lambda row: row.user)
         watch(
             User,

@@ -95,6 +95,13 @@ class Project(models.Model):
             "Of results and alerts, from the next run on. Pages follow each user."
         ),
     )
+    row_contents_in_alerts = models.BooleanField(
+        gettext_lazy("Alerts may hold the contents of rows"),
+        default=False,
+        help_text=gettext_lazy(
+            "Such as the names of segments. Everyone who reads a channel will see them."
+        ),
+    )
     members = models.ManyToManyField(User, through="Membership", related_name="projects")
 
     class Meta:

@@ -21,7 +21,7 @@ from projects.people.access import authorise, require_site_admin
 class ProjectSerializer(serializers.ModelSerializer[Project]):
     class Meta:
         model = Project
-        fields = ["name", "timezone", "language"]
+        fields = ["name", "timezone", "language", "row_contents_in_alerts"]
 
     def validate_name(self, name: str) -> str:
         if isinstance(self.instance, Project) and name != self.instance.name:

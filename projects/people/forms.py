@@ -30,6 +30,11 @@ class ProjectForm(forms.ModelForm[Project]):
         error_messages = {"name": NAME_ERRORS}
 
 
+class ProjectSettingsForm(ProjectForm):
+    class Meta(ProjectForm.Meta):
+        fields = [*ProjectForm.Meta.fields, "row_contents_in_alerts"]
+
+
 class MemberForm(forms.Form):
     username = forms.CharField(label=gettext_lazy("Username"), max_length=150)
     email = forms.EmailField(

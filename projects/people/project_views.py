@@ -17,7 +17,7 @@ from projects.people.access import (
     project_view,
     site_admin_view,
 )
-from projects.people.forms import MemberForm, ProjectForm
+from projects.people.forms import MemberForm, ProjectForm, ProjectSettingsForm
 from projects.web.forms import errors_onto, posted
 from projects.web.pages import confirm, form_page, outcome_shown
 
@@ -43,7 +43,7 @@ def create(request: SignedInRequest) -> HttpResponse:
 
 @project_view(Role.ADMIN)
 def settings(request: ProjectRequest) -> HttpResponse:
-    form = ProjectForm(posted(request), instance=request.project)
+    form = ProjectSettingsForm(posted(request), instance=request.project)
     form.fields["name"].disabled = True
     if form.is_valid():
         form.save()
