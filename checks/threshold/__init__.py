@@ -1,4 +1,4 @@
-"""The range in which a series' next value is expected. Slow to import, so import it late."""
+"""The range in which a series' next value is expected. It loads numpy, so import it late."""
 
 import math
 from collections.abc import Collection, Sequence

@@ -10,9 +10,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from checks.base.language import _
-from checks.threshold.forecasters import exponential_smoothing, fading_mean, fading_sum, guesses
+from checks.threshold.arrays import Floats, fading_mean, fading_sum, latest
+from checks.threshold.blend import blend
 from checks.threshold.incidents import Model, Ranges, Trust
-from checks.threshold.series import Floats, Series, lagged, latest, median
+from checks.threshold.series import Series
 from checks.time.lookback import periods_needed
 
 
@@ -36,11 +37,6 @@ class Tuning:
     # Leaving incidents out would make the misses look smaller than they are. So each counts as
     # this many usual misses, whatever its value was.
     per_incident: float = 4.0
-    # The share of the last miss that is expected again.
-    carry: float = 0.22
-    # How strongly the blend favours the best forecasters, and how long it remembers.
-    sharpness: float = 3.7
-    memory: float = 0.9
 
 
 TUNING = Tuning()
@@ -63,8 +59,9 @@ class Forecast(Model):
 
     def ranges(self, trust: Trust) -> Ranges:
         values, level = self._on_one_level(trust)
-        expected, doubt = self._blend(values)
-        expected += TUNING.carry * np.nan_to_num(lagged(values - expected, [1])[0])
+        expected, doubt = blend(values, self.series.seasons)
+        first = values[np.isnan(values).argmin()]
+        expected, doubt = np.nan_to_num(expected, nan=first), np.nan_to_num(doubt)
         spread = self._spread(values, expected, doubt, trust)
         expected += level
         if self._is_count:
@@ -126,24 +123,6 @@ class Forecast(Model):
         in_slot = fading_mean(ratios, 0.85, every=self._season, prior=lately, weight=1)
         ratio = TUNING.always + TUNING.in_slot * in_slot + TUNING.just_now * just_now
         return usual * ratio + TUNING.doubt * doubt
-
-    def _blend(self, values: Floats) -> tuple[Floats, Floats]:
-        """The weighted guess for each period, and how far the forecasters are from it."""
-        rows = guesses(values, self.series.seasons)
-        rough = median(rows)
-        rough = np.where(np.isnan(rough), values[np.argmax(~np.isnan(values))], rough)
-        filled = np.where(np.isnan(values), rough, values)
-        rows = np.vstack([rows, exponential_smoothing(filled, self._season)])
-        has_guess = ~np.isnan(rows)
-        has_guess[0] = True
-        rows = np.where(np.isnan(rows), rough, rows)
-        typical = _typical(np.abs(rough - values))
-        misses = np.minimum(np.abs(rows - values), 4 * typical)
-        loss = fading_mean(misses, TUNING.memory, prior=typical, weight=2)
-        weights = (loss.min(axis=0) / loss) ** TUNING.sharpness * has_guess
-        weights /= weights.sum(axis=0)
-        expected = (weights * rows).sum(axis=0)
-        return expected, (weights * np.abs(rows - expected)).sum(axis=0)
 
 
 def _at_like_levels(misses: Floats, expected: Floats, prior: Floats) -> Floats:

@@ -10,7 +10,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from checks.threshold.series import Flags, Floats, Series
+from checks.threshold.arrays import Flags, Floats
+from checks.threshold.series import Series
 from checks.time.lookback import MIN_POINTS
 
 # This many incidents in a row on one side are a new level, or in one weekday or hour a new habit.

@@ -9,10 +9,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from checks.threshold.arrays import Flags, Floats
 from checks.time.lookback import MIN_POINTS, periods_kept
-
-Floats = NDArray[np.float64]
-Flags = NDArray[np.bool_]
 
 _DAY = timedelta(days=1)
 
@@ -104,27 +102,3 @@ class Series:
             (zeros[n:] & zeros[:-n] & (between[n:] > between[:-n])).sum() * 3 >= zeros.sum() > 0
             for n in self.seasons
         )
-
-
-def lagged(values: Floats, lags: Sequence[int]) -> Floats:
-    """Row k holds the values delayed by `lags[k]`, with NaN before the start."""
-    rows = np.full((len(lags), len(values)), np.nan)
-    for row, lag in zip(rows, lags, strict=True):
-        row[lag:] = values[:-lag]
-    return rows
-
-
-def latest(is_present: Flags) -> NDArray[np.intp]:
-    """For each cell, the position of the last one before it that is present, or -1."""
-    positions = np.where(is_present, np.arange(is_present.shape[-1]), -1)
-    found = np.full(is_present.shape, -1)
-    np.maximum.accumulate(positions[..., :-1], axis=-1, out=found[..., 1:])
-    return found
-
-
-def median(rows: Floats) -> Floats:
-    """Of each column, NaN left out. Many times faster than numpy's own on arrays this small."""
-    ordered, count = np.sort(rows, axis=0), (~np.isnan(rows)).sum(axis=0)
-    columns = np.arange(rows.shape[1])
-    middle: Floats = (ordered[(count - 1) // 2, columns] + ordered[count // 2, columns]) / 2
-    return middle

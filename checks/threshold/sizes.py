@@ -5,8 +5,9 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from checks.base.language import _
+from checks.threshold.arrays import Flags, Floats, latest
 from checks.threshold.incidents import Model, Ranges, Trust
-from checks.threshold.series import Flags, Floats, Series, latest
+from checks.threshold.series import Series
 
 # Whatever has changed before may always fall, or rise, by this share of itself in one period.
 _DIP, _RISE = 0.015, 0.04
