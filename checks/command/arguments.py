@@ -5,11 +5,15 @@ import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 
+from pydantic import ValidationError
+
 from checks.base.errors import InputError, SourceError
+from checks.base.fields import problems
 from checks.engines import engine_class, local_files
 from checks.engines.sources import DEFAULT_TIMEOUT_SECONDS, MAX_TIMEOUT_SECONDS, Address, Source
 from checks.rules.documents import read_documents
 from checks.tables.rename import Rename, as_rename
+from checks.time.calendars import Calendar
 from checks.time.periods import BusinessTime, parse_business_time
 
 _NAMED = re.compile(r"(?:(?P<name>[\w.-]+)=)?(?P<url>.*)", re.DOTALL)
@@ -53,6 +57,16 @@ def add_date_argument(parser: ArgumentParser) -> None:
         type=business_time,
         help="the business time, as 2026-01-31 or 2026-01-31T13:00 "
         "(default: the last complete period)",
+    )
+
+
+def add_calendar_argument(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--calendar",
+        type=_calendar,
+        metavar="DAYS",
+        help="the holidays that forecasts allow for: a country or region, dates, or both, "
+        "as in US-IL,12-24,2026-11-27",
     )
 
 
@@ -110,6 +124,13 @@ def _rename(text: str) -> Rename:
         return as_rename(str(Path(text).absolute()))
     except (ValueError, InputError) as error:
         raise ArgumentTypeError(str(error)) from None
+
+
+def _calendar(text: str) -> Calendar:
+    try:
+        return Calendar.parse(text)
+    except ValidationError as error:
+        raise ArgumentTypeError(problems(error)[0][1]) from None
 
 
 def _seconds(text: str) -> float:

@@ -2,10 +2,16 @@
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from checks.base.errors import InputError, suggestion
-from checks.command.arguments import add_date_argument, add_rename_argument, add_source_arguments
+from checks.command.arguments import (
+    add_calendar_argument,
+    add_date_argument,
+    add_rename_argument,
+    add_source_arguments,
+)
 from checks.engines.sources import Source
 from checks.importers.reader import read_file, read_rules
 from checks.rules.model import Check
@@ -17,6 +23,7 @@ def add_file_arguments(parser: ArgumentParser) -> None:
     add_rename_argument(parser, "--rename", "in place of every object's own")
     add_source_arguments(parser)
     add_date_argument(parser)
+    add_calendar_argument(parser)
 
 
 def read_checks(arguments: Namespace, sources: Mapping[str, Source]) -> list[Check]:
@@ -27,6 +34,8 @@ def read_checks(arguments: Namespace, sources: Mapping[str, Source]) -> list[Che
     checks = [check for check in checks if not check.rule.suspended]
     if arguments.rename is not None:
         checks = [check.renamed(arguments.rename) for check in checks]
+    if arguments.calendar is not None:
+        checks = [replace(check, calendar=arguments.calendar) for check in checks]
     if not checks:
         raise InputError(f"{file}:1: The file holds no active rules, so nothing would be checked.")
     for name in dict.fromkeys(check.selection.source for check in checks):

@@ -35,7 +35,16 @@ def read_rules(
             _("{file}:1: The file is empty. It should start with 'objects:'.").format(file=file)
         )
     parts = [_validate(document, table, source) for document in documents]
+    calendars = [part.calendar for part in parts if part.calendar is not None]
+    for document, part in zip(documents, parts, strict=True):
+        if part.calendar is not None and part.calendar != calendars[0]:
+            raise InputError(
+                _("{place}: An earlier document of the file gives another calendar.").format(
+                    place=document.place(("calendar",))
+                )
+            )
     return RuleFile.model_construct(
+        calendar=calendars[0] if calendars else None,
         objects=[each for part in parts for each in part.objects],
         tasks=[each for part in parts for each in part.tasks],
     )

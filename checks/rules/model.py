@@ -42,6 +42,7 @@ from checks.tables.selection import PartitionPath, Selection, Window
 from checks.tables.session import Session
 from checks.templates import template_class
 from checks.templates.base import RowTemplate, Template
+from checks.time.calendars import NO_CALENDAR, Calendar
 from checks.time.partitions import parse_partition
 from checks.time.patterns import has_time
 from checks.time.periods import BusinessTime
@@ -157,6 +158,7 @@ class Check(Scope):
     """A rule with everything it inherits filled in: all that is needed to run it."""
 
     rule: Rule
+    calendar: Calendar = NO_CALENDAR
     # For a `schema` rule: types by column name, from the `columns` in an earlier result's details.
     accepted_columns: Mapping[str, str] | None = None
     # The percentage of rows that the object's share-of-rows rules are judged by.
@@ -284,9 +286,14 @@ class DataObject(Selection, Inherited):
         """The rows that a rule with no settings of its own would read."""
         return Scope(**self._scope_fields(self, default_zone))
 
-    def checks(self, default_zone: str = "UTC") -> list[Check]:
+    def checks(self, default_zone: str = "UTC", calendar: Calendar = NO_CALENDAR) -> list[Check]:
         return [
-            Check(rule=rule, object_sample=self.sample, **self._scope_fields(rule, default_zone))
+            Check(
+                rule=rule,
+                calendar=calendar,
+                object_sample=self.sample,
+                **self._scope_fields(rule, default_zone),
+            )
             for rule in map(self._completed, self.rules)
         ]
 
@@ -311,6 +318,8 @@ class DataObject(Selection, Inherited):
 class RuleFile(Model):
     objects: list[DataObject] = Field(min_length=1)
     tasks: list[Task] = []
+    calendar: Calendar | None = None
 
     def checks(self, default_zone: str = "UTC") -> list[Check]:
-        return [check for each in self.objects for check in each.checks(default_zone)]
+        calendar = self.calendar or NO_CALENDAR
+        return [check for each in self.objects for check in each.checks(default_zone, calendar)]
