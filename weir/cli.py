@@ -13,6 +13,7 @@ from checks.base.errors import CheckError, InputError
 
 # Each module has configure(parser) and run(arguments), which returns the exit code.
 COMMANDS = {
+    "watch": ("checks.command.watch", "Look for breaks in whole schemas, with no rules."),
     "check": ("checks.command.check", "Run a rule file once, with no server."),
     "diff": ("checks.command.diff", "Compare two tables, queries or schemas."),
     "export": ("checks.command.export", "Write a table to a file or to another source."),

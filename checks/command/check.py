@@ -8,17 +8,18 @@ from dataclasses import replace
 from datetime import UTC, datetime, time
 from pathlib import Path
 
-from checks.base.errors import InputError, suggestion
+from checks.base.errors import CheckError, InputError, suggestion
 from checks.base.grouping import grouped
 from checks.command import display
 from checks.command.arguments import business_time, read_sources
-from checks.command.rule_file import add_file_arguments, read_checks
+from checks.command.rule_file import add_file_arguments, read_checks_and_file, watched_checks
 from checks.command.session import open_session
 from checks.command.state import State
 from checks.judge.results import Result, Status
 from checks.judge.scores import scores
 from checks.rules.model import Check
 from checks.run.runner import run_checks
+from checks.run.watching import run_each
 from checks.tables.workspace import LocalWorkspace
 from checks.time.spans import Span
 
@@ -59,7 +60,7 @@ def run(arguments: Namespace) -> int:
     for name in arguments.writable:
         if name not in sources:
             raise InputError(f"--writable: There is no source '{name}'.{suggestion(name, sources)}")
-    checks = read_checks(arguments, sources)
+    checks, file = read_checks_and_file(arguments, sources)
     now = datetime.now(UTC)
     state = State(arguments.state) if arguments.state else None
     checks = [
@@ -72,13 +73,25 @@ def run(arguments: Namespace) -> int:
         results = run_checks(
             session, checks, at=arguments.date, now=now, on_measured=progress.advance
         )
+        try:
+            tables = watched_checks(session, file)
+        except (InputError, CheckError) as error:
+            print(error, file=sys.stderr)  # The objects' results are still worth printing.
+            tables = []
+        progress.expect(len(checks) + len(tables))
+        watched = run_each(
+            session, tables, at=arguments.date, now=now, on_measured=progress.advance
+        )
     if arguments.json:
-        _print_json(results)
+        print_json([*results, *watched])
     else:
-        display.print_results(results)
+        if results:
+            display.print_results(results)
+        if watched:
+            display.print_watched(watched)
     if state:
         state.save(zip(checks, results, strict=True))
-    return exit_code(results)
+    return 2 if file.watch and not watched else exit_code([*results, *watched])
 
 
 def _onwards(check: Check, arguments: Namespace, state: State | None, now: datetime) -> Check:
@@ -103,7 +116,7 @@ def exit_code(results: Sequence[Result]) -> int:
     return 2 if Status.ERROR in strong else int(any(status.fails for status in strong))
 
 
-def _print_json(results: Sequence[Result]) -> None:
+def print_json(results: Sequence[Result]) -> None:
     by_table = grouped(results, lambda result: result.table)
     report = scores(results).as_json() | {
         "tables": {table: scores(each).as_json() for table, each in by_table.items()},

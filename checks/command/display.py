@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache
 from itertools import groupby
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from checks.base.numbers import floored_percent
 from checks.judge.results import Result, Status, score
@@ -41,10 +41,12 @@ class Listeners:
     advance: Callable[[int], None] = lambda rules: None
     # Is told how many rows a long step has come to.
     report: Callable[[str, int], None] = lambda step, rows: None
+    # Is told how many rules there are in all, once that is known.
+    expect: Callable[[int], None] = lambda rules: None
 
 
 @contextmanager
-def progress(rules: int = 0) -> Iterator[Listeners]:
+def progress(rules: int = 0, noun: str = "rules") -> Iterator[Listeners]:
     if not sys.stderr.isatty():
         yield Listeners()
         return
@@ -54,13 +56,17 @@ def progress(rules: int = 0) -> Iterator[Listeners]:
     name, done = (TextColumn(f"{{task.{field}}}", markup=False) for field in _FIELDS)
     columns = (name, BarColumn(), done, TextColumn("{task.fields[unit]}"), TimeElapsedColumn())
     with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
-        measuring = bar.add_task(
-            "Measuring", total=rules, unit=f"of {rules} rules", visible=rules > 0
-        )
+        measuring = bar.add_task("Measuring", unit="", visible=False)
+
+        def expect(total: int) -> None:
+            bar.update(measuring, total=total, unit=f"of {total} {noun}", visible=total > 0)
+
+        expect(rules)
         steps = cache(lambda step: bar.add_task(step, total=None, unit="rows"))
         yield Listeners(
             lambda more: bar.advance(measuring, more),
             lambda step, rows: bar.update(steps(step), completed=rows),
+            expect,
         )
 
 
@@ -85,6 +91,49 @@ def print_results(results: Sequence[Result]) -> None:
         )
         console.print(", ".join(shown), style="dim")
     console.print(_summary([result.status for result in results]))
+
+
+def print_watched(results: Sequence[Result], *, is_verbose: bool = False) -> None:
+    """The tables that need a look, worst last so that they stay on the screen."""
+    from rich.table import Column, Table
+    from rich.text import Text
+
+    console, order = _console(), list(reversed(Status))
+    for result in sorted(results, key=lambda each: order.index(each.status)):
+        if result.status is Status.PASS and not is_verbose:
+            continue
+        grid = Table(
+            Column(min_width=8), Column(overflow="fold"), box=None, show_header=False, padding=0
+        )
+        findings = result.details.get("findings", [])
+        for finding in findings:
+            kind = ("broken", "red") if finding["invariant"] else ("unusual", "yellow")
+            grid.add_row(Text.assemble("  ", kind, "  "), Text(finding["message"]))
+        if not findings:
+            grid.add_row("  " + " " * 9, Text(result.message))
+        if is_verbose or result.status.fails:
+            for note in _choices(result.details):
+                grid.add_row("", Text(note, "dim"))
+        status = f"{result.status:<11}", _STYLES[result.status]
+        console.print(Text.assemble(status, (result.table, "bold")), grid, "", sep="\n")
+    days = ", ".join(sorted({f"{result.at:%Y-%m-%d}" for result in results if result.at}))
+    counts = Counter(result.status for result in results)
+    tally = ", ".join(f"{counts[status]:,} {status}" for status in Status if counts[status])
+    tables = "1 table" if len(results) == 1 else f"{len(results):,} tables"
+    console.print(f"Watched {tables}{days and f' for {days}'}: {tally}.")
+
+
+def _choices(details: dict[str, Any]) -> list[str]:
+    if not (chosen := details.get("chosen")):
+        return []
+    facts = {
+        "time column": chosen["time_column"] or "none",
+        "delay in days": chosen["delay_days"],
+        "key": ", ".join(map(str, chosen["keys"])),
+        "segments": ", ".join(chosen["segments"]),
+    }
+    said = "; ".join(f"{name}: {value}" for name, value in facts.items() if value)
+    return [f"({said})", *details.get("left_out", [])]
 
 
 def print_backtest(check: "Check", found: "Backtest") -> None:

@@ -1,8 +1,8 @@
 """The rule file that a serverless command is given."""
 
+import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import Path
 
 from checks.base.errors import InputError, suggestion
@@ -14,7 +14,10 @@ from checks.command.arguments import (
 )
 from checks.engines.sources import Source
 from checks.importers.reader import read_file, read_rules
-from checks.rules.model import Check
+from checks.rules.model import Check, RuleFile
+from checks.run.watching import tables_of
+from checks.tables.session import Session
+from checks.time.calendars import NO_CALENDAR
 
 
 def add_file_arguments(parser: ArgumentParser) -> None:
@@ -27,21 +30,49 @@ def add_file_arguments(parser: ArgumentParser) -> None:
 
 
 def read_checks(arguments: Namespace, sources: Mapping[str, Source]) -> list[Check]:
-    """The file's active rules."""
+    """The active rules of the file's objects."""
+    checks, _file = read_checks_and_file(arguments, sources)
+    if not checks:
+        raise InputError(f"{arguments.file}:1: The file has no objects. Run it with weir check.")
+    return checks
+
+
+def read_checks_and_file(
+    arguments: Namespace, sources: Mapping[str, Source]
+) -> tuple[list[Check], RuleFile]:
     content, file = read_file(arguments.file), arguments.file
     only_source = next(iter(sources)) if len(sources) == 1 else None
-    checks = read_rules(content, str(file), table=arguments.table, source=only_source).checks()
-    checks = [check for check in checks if not check.rule.suspended]
+    rules = read_rules(content, str(file), table=arguments.table, source=only_source)
+    if arguments.calendar is not None:
+        rules = rules.model_copy(update={"calendar": arguments.calendar})
+    checks = [check for check in rules.checks() if not check.rule.suspended]
     if arguments.rename is not None:
         checks = [check.renamed(arguments.rename) for check in checks]
-    if arguments.calendar is not None:
-        checks = [replace(check, calendar=arguments.calendar) for check in checks]
-    if not checks:
+    if not (checks or rules.watch):
         raise InputError(f"{file}:1: The file holds no active rules, so nothing would be checked.")
-    for name in dict.fromkeys(check.selection.source for check in checks):
+    needed = [*(check.selection.source for check in checks), *(w.source for w in rules.watch)]
+    for name in dict.fromkeys(needed):
         if name not in sources:
             raise InputError(
                 f"{file}: The rules need a source called '{name}'. "
                 f"Give it as --source {name}=URL.{suggestion(name, sources)}"
             )
-    return checks
+    return checks, rules
+
+
+def watched_checks(session: Session, file: RuleFile) -> list[Check]:
+    """A table that several watches match belongs to the first. Raises CheckError."""
+    checks: dict[tuple[str, str], Check] = {}
+    for watch in file.watch:
+        found = tables_of(session, watch)
+        if found.problems:
+            raise InputError("\n".join(found.problems))
+        if not found.tables:
+            raise InputError(f"Every table of '{watch.title}' is excluded.")
+        for table in watch.corrections.keys() - found.tables:
+            hint = suggestion(table, found.tables)
+            print(f"warning: '{table}' has corrections, but is not watched.{hint}", file=sys.stderr)
+        for table in found.tables:
+            (check,) = watch.object_for(table).checks(calendar=file.calendar or NO_CALENDAR)
+            checks.setdefault((watch.source, table), check)
+    return list(checks.values())

@@ -93,6 +93,10 @@ class Catalogue(ABC):
         """The columns that the table is declared to be partitioned by."""
         return []
 
+    def partition_tables(self, schema: str) -> list[str]:
+        """Those of `all_tables` that are partitions of another table."""
+        return []
+
     def partition_values(self, table: TableName) -> list[dict[str, str | None]]:
         """Each declared partition, as text by column, read from the catalogue and not the data.
 

@@ -46,6 +46,7 @@ def read_rules(
     return RuleFile.model_construct(
         calendar=calendars[0] if calendars else None,
         objects=[each for part in parts for each in part.objects],
+        watch=[each for part in parts for each in part.watch],
         tasks=[each for part in parts for each in part.tasks],
     )
 

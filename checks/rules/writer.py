@@ -5,7 +5,7 @@ from typing import Any
 
 import yaml
 
-from checks.rules.model import DataObject, Inherited, Rule
+from checks.rules.model import DataObject, Inherited, Rule, Watch
 from checks.rules.tasks import Task
 
 _FIRST_KEYS = ("name", "table", "query", "source")
@@ -33,12 +33,21 @@ _Dumper.add_representer(str, _Dumper.text)
 _Dumper.add_representer(list, _Dumper.items)
 
 
-def write_rules(objects: Sequence[DataObject], tasks: Sequence[Task] = ()) -> str:
+def write_rules(
+    objects: Sequence[DataObject], tasks: Sequence[Task] = (), watches: Sequence[Watch] = ()
+) -> str:
     """YAML, without what is default."""
-    document = {"objects": [_object(each) for each in objects]}
+    document = {"watch": [_watch(each) for each in watches]} if watches else {}
+    if objects or not watches:
+        document["objects"] = [_object(each) for each in objects]
     if tasks:
         document["tasks"] = [task.model_dump(mode="json", exclude_defaults=True) for task in tasks]
     return yaml.dump(document, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=2**20)
+
+
+def _watch(watch: Watch) -> dict[str, Any]:
+    keys = watch.model_dump(mode="json", exclude_defaults=True)
+    return {key: keys[key] for key in ("name", "source", "tables", "exclude") if key in keys} | keys
 
 
 def _object(described: DataObject) -> dict[str, Any]:

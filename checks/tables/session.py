@@ -62,7 +62,7 @@ class Session:
         """This run, over a connection to the source that has these parameters and no others."""
         root, key = self._root, (source, frozenset(parameters.items()))
         if not parameters:
-            return root
+            return root if self._parameters else self
         if key not in root._branches:
             if len(root._branches) == MAX_PARAMETER_SETS:
                 raise CheckError(
@@ -73,6 +73,12 @@ class Session:
             branch = root._branches[key] = Session(self._sources, self.workspace)
             branch._root, branch._parameters = root, {source: parameters}
         return root._branches[key]
+
+    def twin(self) -> "Session":
+        """This run over connections of its own, for another thread."""
+        twin = Session(self._sources, self.workspace)
+        twin._root = self._root
+        return twin
 
     def engine(self, source: str) -> Engine:
         try:

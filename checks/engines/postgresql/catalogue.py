@@ -97,6 +97,14 @@ class PostgreSQLCatalogue(Catalogue):
             schema,
         )
 
+    def partition_tables(self, schema: str) -> list[str]:
+        return self._names(
+            "SELECT relname FROM pg_catalog.pg_class c "
+            "JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace "
+            "WHERE nspname = %s AND relispartition",
+            schema,
+        )
+
     def search_path(self) -> list[str]:
         return self.connection.search_path
 

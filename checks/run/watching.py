@@ -1,0 +1,58 @@
+"""Running a watch: one rule for each table that its patterns match."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
+from datetime import datetime
+
+from checks.base.errors import CheckError
+from checks.judge.results import Result
+from checks.rules.model import Check, Watch
+from checks.rules.table_patterns import Matches, matching_tables
+from checks.run.evaluation import OnMeasured
+from checks.run.runner import run_checks
+from checks.tables.session import Session
+from checks.time.periods import BusinessTime
+
+
+def tables_of(session: Session, watch: Watch) -> Matches:
+    """Raises CheckError."""
+    return matching_tables(session.engine(watch.source), watch.tables, watch.exclude)
+
+
+def run_each(
+    session: Session,
+    checks: Sequence[Check],
+    *,
+    at: BusinessTime | None,
+    now: datetime,
+    on_measured: OnMeasured = lambda rules: None,
+) -> list[Result]:
+    """One result for each check, in order. Two run at a time where the engine gains by it."""
+    results: dict[Check, Result] = {}
+    waiting = iter(checks)
+
+    def work(own: Session) -> None:
+        for check in waiting:
+            (results[check],) = run_checks(own, [check], at=at, now=now)
+            on_measured(1)
+
+    def assist() -> None:
+        twin = session.twin()
+        try:
+            for source in sources:
+                twin.engine(source)
+        except CheckError:
+            return  # The server allows no second connection, so the first does it all.
+        work(twin)
+
+    sources = {check.selection.source for check in checks}
+    is_shared = all(session.engine(each).connection.runs_two_at_once for each in sources)
+    # Each set of run parameters has one connection, which two threads cannot share.
+    is_shared &= not any(check.parameters for check in checks)
+    with ThreadPoolExecutor(1) as pool:
+        second = pool.submit(copy_context().run, assist) if is_shared and checks[1:] else None
+        work(session)
+        if second:
+            second.result()
+    return [results[check] for check in checks]
