@@ -18,6 +18,10 @@ class ItemSerializer(serializers.ModelSerializer[Item]):
         model = Item
         fields = ["incident", "notice", "withheld"]
 
+    def to_representation(self, item: Item) -> dict[str, Any]:
+        notice = {key: value for key, value in item.notice.items() if key != "content_with_rows"}
+        return super().to_representation(item) | {"notice": notice}
+
 
 class AttemptSerializer(serializers.Serializer[Any]):
     at = serializers.DateTimeField()

@@ -44,6 +44,8 @@ class Notice(BaseModel, frozen=True):
     name: str
     target: str
     content: str
+    # Only for sending: those who read the delivery log may not be data viewers.
+    content_with_rows: str = ""
     facts: Facts | None = None
     # The page of the thing that is watched, and of the result that this is about.
     subject_url: str
@@ -51,6 +53,9 @@ class Notice(BaseModel, frozen=True):
     owners: list[str] = []
     # In the project's zone.
     event_time: datetime
+
+    def with_rows(self) -> "Notice":
+        return self.model_copy(update={"content": self.content_with_rows or self.content})
 
     @property
     def time_label(self) -> str:

@@ -98,10 +98,13 @@ def _send(delivery: Delivery, items: list[Item], transport: Transport) -> None:
 def _message(delivery: Delivery, items: list[Item]) -> Message:
     project = delivery.channel.project
     can_be_acked = any(item.incident and item.kind == "alarm" for item in items)
+    notices = [Notice.model_validate(item.notice) for item in items]
     return Message(
         id=str(delivery.message_id),
         project=project.name,
-        notices=[Notice.model_validate(item.notice) for item in items],
+        notices=[each.with_rows() for each in notices]
+        if project.row_contents_in_alerts
+        else notices,
         recipient=delivery.recipient,
         inbox_url=public_url(reverse("incidents", args=[project.name])),
         ack_url=links.ack_url(delivery) if can_be_acked else "",

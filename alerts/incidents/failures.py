@@ -23,6 +23,7 @@ def note_failure(updates: IncidentUpdates, finding: Finding) -> None:
         updates.write(incident, Entry.Kind.FAILED, finding.summary)
     # What failed before its period had ended may only have been waiting for its load.
     is_new = finding.severity > failure.severity or (failure.is_early and not finding.is_early)
+    is_new |= finding.is_worse
     # A whole table has no new partitions, but a later period's failure is repeated anew.
     is_later = finding.date > failure.date and failure.recheck_until is None
     updates.update(failure, finding)

@@ -48,6 +48,10 @@ class Finding:
     # NONE for a pass.
     severity: Severity
     message: str
+    # Sent in its place if the project allows the contents of rows in alerts, and never shown.
+    message_with_rows: str = ""
+    # Whether it fails in a way that it did not before, which is sent as a new failure is.
+    is_worse: bool = False
     # What was measured, and against what, in a few words each.
     value: str = ""
     alarms_when: str = ""
@@ -100,6 +104,8 @@ class Event:
     name: str
     target: str
     content: str
+    # As a finding's `message_with_rows`.
+    content_with_rows: str = ""
     # The page that says more.
     path: str
     owners: Sequence[str] = ()

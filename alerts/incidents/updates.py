@@ -158,11 +158,13 @@ class IncidentUpdates:
             alarms_when=finding.alarms_when,
             blocked=failure.blocked,
         )
+        with_rows = finding.message_with_rows
         notice = Notice(
             kind="alarm",
             name=incident.name,
             target=incident.target,
             content=content,
+            content_with_rows=with_rows and content.replace(finding.message, with_rows, 1),
             facts=facts,
             subject_url=public_url(incident.subject_path),
             result_url=public_url(finding.result_path),
