@@ -20,8 +20,15 @@ MEASURES = {
     "change_7d": gettext_noop("change from 7 days earlier"),
     "change_avg_7d": gettext_noop("change from the 7-day mean"),
     "change_avg_30d": gettext_noop("change from the 30-day mean"),
+    "diff_prev": gettext_noop("difference from the previous period"),
+    "diff_1d": gettext_noop("difference from 1 day earlier"),
+    "diff_7d": gettext_noop("difference from 7 days earlier"),
+    "diff_avg_7d": gettext_noop("difference from the 7-day mean"),
+    "diff_avg_30d": gettext_noop("difference from the 30-day mean"),
 }
 CHANGES = tuple(name for name in MEASURES if name.startswith("change_"))
+# Each difference, with the change whose base it shares.
+DIFFERENCES = {name.replace("change_", "diff_"): name for name in CHANGES}
 OPERATORS: dict[str, Callable[[Any, Any], bool]] = {
     ">": operator.gt,
     ">=": operator.ge,
@@ -48,6 +55,15 @@ class Condition:
     operator: str
     number: str
 
+    @property
+    def change(self) -> str | None:
+        """The change whose base it needs, if it needs one."""
+        return self.measure if self.measure in CHANGES else DIFFERENCES.get(self.measure)
+
+    @property
+    def unit(self) -> str:
+        return "%" if self.measure == "percent" or self.measure in CHANGES else ""
+
     def holds(self, measured: Number | None) -> bool | None:
         if measured is None:
             return None
@@ -56,7 +72,7 @@ class Condition:
 
     def __str__(self) -> str:
         measure = f"abs({self.measure})" if self.absolute else self.measure
-        return f"{measure} {self.operator} {self.number}{'' if self.measure == 'value' else '%'}"
+        return f"{measure} {self.operator} {self.number}{self.unit}"
 
 
 @dataclass(frozen=True)
@@ -75,8 +91,8 @@ class Alarm:
 
     @property
     def changes(self) -> list[str]:
-        """The measures that need a base."""
-        used = {condition.measure for condition in self.conditions}
+        """The changes whose bases it needs, for themselves or for their differences."""
+        used = {condition.change for condition in self.conditions}
         return [name for name in CHANGES if name in used]
 
     def holds(self, measures: Mapping[str, Number | None]) -> bool | None:
@@ -124,4 +140,10 @@ def _parse_condition(text: str) -> Condition:
         )
     if measure == "value" and found["percent"]:
         raise ValueError(_("'value' takes no % sign. For a share of the rows, use 'percent'."))
+    if measure in DIFFERENCES and found["percent"]:
+        raise ValueError(
+            _("'{measure}' takes no % sign. For a percentage, use '{change}'.").format(
+                measure=measure, change=DIFFERENCES[measure]
+            )
+        )
     return Condition(measure, bool(found["inner"]), found["operator"], found["number"])

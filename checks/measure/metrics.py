@@ -1,6 +1,6 @@
 """What templates ask to have measured. How it is measured is the planner's choice."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -9,9 +9,13 @@ from checks.base.numbers import Number
 from checks.engines.connection import Row
 from checks.engines.engine import Engine
 from checks.sql.build import Sql
+from checks.tables.cells import Shown
 from checks.tables.column import Column
 
 _LONGEST_KEPT = 200_000
+
+# The values that its rows have in the columns of a rule's `group_by`.
+Segment = tuple[Shown, ...]
 
 
 @dataclass(frozen=True)
@@ -23,6 +27,8 @@ class Reading:
     details: dict[str, Any] = field(default_factory=dict)
     # Rows in which what the rule is about is NULL, judged or not, where they were counted.
     nulls: int | None = None
+    # For a rule with `group_by`: those of its segments that have rows.
+    segments: Mapping[Segment, "Reading"] = field(default_factory=dict)
 
     @property
     def percent(self) -> Number | None:

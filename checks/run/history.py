@@ -1,13 +1,13 @@
 """What is known of a rule's earlier periods."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from fractions import Fraction
 from typing import Self
 
 from checks.judge import volatility
-from checks.measure.metrics import Reading
+from checks.measure.metrics import Reading, Segment
 from checks.rules.model import Check
 from checks.time.lookback import periods_kept, periods_needed
 
@@ -21,11 +21,15 @@ class Stored:
     alarmed: bool
     # Whether a user has marked the value as normal.
     normal: bool = False
+    # Whether its rule's `warn` held. That alone does not count as having alarmed.
+    warned: bool = False
+    segments: Mapping[Segment, "Stored"] = field(default_factory=dict)
 
     @classmethod
     def of(cls, reading: Reading) -> Self:
         value = reading.value if isinstance(reading.value, Fraction) else None
-        return cls(value, reading.rows, alarmed=False)
+        segments = {segment: cls.of(each) for segment, each in reading.segments.items()}
+        return cls(value, reading.rows, alarmed=False, segments=segments)
 
 
 Past = Mapping[datetime, Stored]

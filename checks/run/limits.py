@@ -28,11 +28,11 @@ def _of_condition(condition: Condition, reading: Reading, verdict: Verdict) -> L
     origin, unit = Fraction(0), Fraction(1)
     if condition.measure == "percent":
         unit = Fraction(reading.rows, 100)
-    elif condition.measure != "value":
-        base = verdict.bases.get(condition.measure)
+    elif condition.change:
+        base = verdict.bases.get(condition.change)
         if base is None:
             return None, None
-        origin, unit = base.value, abs(base.value) / 100
+        origin, unit = base.value, abs(base.value) / 100 if condition.unit else unit
     distance = Fraction(condition.number) * unit
     if condition.absolute:
         return (origin - distance, origin + distance) if ">" in condition.operator else (None, None)

@@ -7,6 +7,7 @@ from typing import Any
 
 from checks.base.language import _, full_stop
 from checks.base.numbers import Number, show
+from checks.judge.alarms import Condition
 from checks.judge.results import Status
 from checks.judge.volatility import Base, find_base
 from checks.measure.metrics import Reading
@@ -44,14 +45,15 @@ def judge(check: Check, at: datetime, reading: Reading, past: Past) -> Verdict:
         )
     known = as_bases(past)
     bases = {name: find_base(name, at, check.period, known) for name in rule.parsed_alarm.changes}
-    changes = {name: base.change(value) if base else None for name, base in bases.items()}
+    moves = {each: bases[each.change] for each in rule.parsed_alarm.conditions if each.change}
+    changes = {each.measure: base and _moved(each, base, value) for each, base in moves.items()}
     holds = rule.parsed_alarm.holds({"value": value, "percent": reading.percent, **changes})
-    comparisons = [_compared(check, base, changes[name]) for name, base in bases.items() if base]
+    comparisons = [_compared(check, each, base, value) for each, base in moves.items() if base]
     message = full_stop(_("; ").join([found, *dict.fromkeys(comparisons)]))
     if holds:
         message += _(" Alarms when {alarm}.").format(alarm=rule.parsed_alarm)
     elif holds is None:
-        lacking = ", ".join(name for name, base in bases.items() if base is None)
+        lacking = ", ".join(name for name, change in changes.items() if change is None)
         message += _(" There is no base yet for {measures}.").format(measures=lacking)
     return Verdict(_status(check, reading, holds), message, changes, bases)
 
@@ -71,15 +73,19 @@ def _status(check: Check, reading: Reading, holds: bool | None) -> Status:
     return Status.PASS if check.rule.allow_empty else Status.NO_DATA
 
 
-def _compared(check: Check, base: Base, change: Number | None) -> str:
+def _moved(condition: Condition, base: Base, value: Fraction) -> Number:
+    return base.change(value) if condition.unit else value - base.value
+
+
+def _compared(check: Check, condition: Condition, base: Base, value: Fraction) -> str:
     newest, oldest = (check.period.label(base.periods[end]) for end in (0, -1))
-    sentence = _("{change}% against {base} on {newest}")
+    sentence = _("{change} against {base} on {newest}")
     if len(base.periods) > 1:
         sentence = _(
-            "{change}% against {base} on average over {count} periods from {oldest} to {newest}"
+            "{change} against {base} on average over {count} periods from {oldest} to {newest}"
         )
     return sentence.format(
-        change=show(change, sign="+"),
+        change=show(_moved(condition, base, value), sign="+") + condition.unit,
         base=show(base.value),
         count=len(base.periods),
         oldest=oldest,

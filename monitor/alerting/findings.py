@@ -71,12 +71,12 @@ def _is_early(check: Check, row: Result) -> bool:
 
 
 def _value(check: Check, row: Result) -> str:
-    """With each percentage that its alarm looks at."""
+    """With each percentage or difference that its alarm looks at."""
     if row.status in (Status.ERROR, Status.NO_DATA):
         return _("an error") if row.status == Status.ERROR else _("no data")
     known = row.measures | {"percent": row.percent}
-    used = dict.fromkeys(each.measure for each in check.rule.parsed_alarm.conditions)
-    shares = [f"{show(known[name])}%" for name in used if known.get(name) is not None]
+    units = {each.measure: each.unit for each in check.rule.parsed_alarm.conditions}
+    shares = [show(known[name]) + units[name] for name in units if known.get(name) is not None]
     return ", ".join([show(row.value), *shares])
 
 

@@ -1,13 +1,14 @@
 """An alarm as rows of drop-downs, or as the choice of a dynamic threshold."""
 
 from collections.abc import Iterable
+from itertools import product
 from typing import Any
 
 from django import forms
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, pgettext_lazy
 
-from checks.judge.alarms import CHANGES, MEASURES, Alarm, Condition, parse_alarm
+from checks.judge.alarms import CHANGES, DIFFERENCES, MEASURES, Alarm, Condition, parse_alarm
 from checks.templates.base import Template
 from projects.web.languages import translated
 
@@ -39,7 +40,7 @@ def _condition_in_words(condition: Condition) -> str:
     return words.format(
         measure=translated(MEASURES[condition.measure]),
         compares=_OPERATORS[condition.operator],
-        number=f"{condition.number}{'' if condition.measure == 'value' else '%'}",
+        number=f"{condition.number}{condition.unit}",
     )
 
 
@@ -109,4 +110,4 @@ def _fitting(template: type[Template]) -> Iterable[tuple[str, bool]]:
     if template.counts_rows:
         yield "percent", False
     if template.has_a_trend:
-        yield from ((change, absolute) for change in CHANGES for absolute in (True, False))
+        yield from product([*CHANGES, *DIFFERENCES], (True, False))

@@ -97,3 +97,20 @@ def test_a_stored_base_is_used_unless_it_alarmed_or_was_empty(warehouse):
     assert change(Stored(Fraction(0), 0, alarmed=False), **DAILY) == 50
     # A whole table's past cannot be measured again, so what was stored stands.
     assert change(Stored(Fraction(2), 2, alarmed=True), date="2026-03-31") == 400
+
+
+def test_a_difference_is_the_value_minus_the_base_of_the_same_change(warehouse):
+    load_march(warehouse, {1: 18, 24: 8, 30: 4, 31: 6})
+    names = [change.replace("change", "diff") for change in CHANGES]
+    every, edge, both = warehouse.run(
+        row_count(alarm=" or ".join(f"{name} < -3" for name in names)),
+        row_count(alarm="abs(diff_7d) > 2"),
+        row_count(alarm="diff_1d > 1 and change_1d > 40%"),
+        **DAILY,
+    )
+    assert every.measures == dict(zip(names, [2, 2, -2, 0, -4], strict=True))
+    assert [each.status for each in (every, edge, both)] == ["alarm", "pass", "alarm"]
+    assert both.message == (
+        "6 rows; +2 against 4 on 2026-03-30; +50% against 4 on 2026-03-30. "
+        "Alarms when diff_1d > 1 and change_1d > 40%."
+    )
