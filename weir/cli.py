@@ -20,6 +20,7 @@ COMMANDS = {
     "profile": ("checks.command.profile", "Describe a table's columns, or suggest rules for it."),
     "explain": ("checks.command.explain", "Find the segment behind each alarm of a rule file."),
     "backtest": ("checks.command.backtest", "Show where rules would have alarmed in the past."),
+    "test-source": ("checks.command.self_test", "Ask a source questions with known answers."),
     "serve": ("weir.commands.serve", "Run the console and its workers in one process."),
     "demo": ("weir.commands.demo", "Run the console on a made-up shop's warehouse."),
     "token": ("weir.commands.token", "Make an API token."),

@@ -42,6 +42,10 @@ def add_source_arguments(parser: ArgumentParser) -> None:
         metavar="NAME",
         help="a run parameter that rules may set, beyond the engine's default list",
     )
+    add_timeout_argument(parser)
+
+
+def add_timeout_argument(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--timeout",
         type=_seconds,

@@ -1,7 +1,7 @@
 """How SQL is written for an engine. A subclass holds only what differs from the standard."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import date, datetime, timedelta
 from decimal import Decimal
 from typing import ClassVar
@@ -44,6 +44,11 @@ class Dialect:
     is_columnar: ClassVar[bool] = False
     # Whether it counts distinct keys faster by sorting them than by hashing them.
     sorts_keys: ClassVar[bool] = False
+    # Whether it has NaN, and whether that is above every number. If not, no comparison is true.
+    has_nan: bool = True
+    nan_is_largest: bool = True
+    # Whether it has a type for times that carry a zone.
+    has_instants: bool = True
 
     def render(self, tree: Sql, *, pretty: bool = False) -> str:
         try:
@@ -90,6 +95,14 @@ class Dialect:
             return build.text(value)
         # Without its precision, so that the type does not round the value.
         return build.cast(build.text(str(value)), column.type_name.partition("(")[0])
+
+    def constant(self, value: Value | None, column: ColumnInfo) -> Sql:
+        """For the self-test: the value as a column of that type would hold it."""
+        return exp.Null() if value is None else self.literal(value, column)
+
+    def one_row(self, items: Iterable[Sql]) -> exp.Select:
+        """A query that reads no table."""
+        return exp.Select(expressions=list(items))
 
     def is_in(self, value: Sql, column: ColumnInfo, listed: Sequence[Value], zone: ZoneInfo) -> Sql:
         key = value if column.kind is Kind.BINARY else self.comparable(value, column)
@@ -229,8 +242,10 @@ class Dialect:
 
     def not_a_number(self, value: Sql, column: ColumnInfo) -> Sql | None:
         """Whether a value in a numeric column is no number; None if it always is one."""
-        if column.kind is not Kind.FLOAT:
+        if column.kind is not Kind.FLOAT or not self.has_nan:
             return None
+        if not self.nan_is_largest:
+            return exp.IsNan(this=value)
         return build.compare(value, "=", self.literal(Decimal("NaN"), column))
 
     def not_a_time(self, value: Sql, column: ColumnInfo) -> Sql | None:
@@ -243,7 +258,12 @@ class Dialect:
 
     def aggregate(self, function: str, value: Sql, column: ColumnInfo) -> Sql:
         """The sum, avg, min or max of a numeric column, without overflow or lost digits."""
-        return _AGGREGATES[function](this=value)
+        result = _AGGREGATES[function](this=value)
+        is_nan = None if self.nan_is_largest else self.not_a_number(value, column)
+        if function != "max" or is_nan is None:
+            return result
+        has_nan = build.compare(build.count(is_nan), ">", build.number(0))
+        return build.when(has_nan, self.literal(Decimal("NaN"), column), result)
 
     def picks_values(self, value: Sql, one_in: int) -> Sql | None:
         """True for one distinct value in so many, a power of two. None where all sort quickly."""

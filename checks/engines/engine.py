@@ -3,10 +3,13 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from fnmatch import fnmatchcase
+from functools import cached_property
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from checks.base.errors import CheckError, suggestion
+from sqlglot import exp
+
+from checks.base.errors import CheckError, SourceError, suggestion
 from checks.base.language import _
 from checks.engines.catalogue import Catalogue, TableName
 from checks.engines.connection import Row
@@ -15,6 +18,7 @@ from checks.engines.sources import Source
 from checks.sql.build import Sql
 
 if TYPE_CHECKING:
+    from checks.engines.self_test import SelfTest
     from checks.engines.transfer import BulkTransfer
 
 
@@ -37,15 +41,39 @@ class Engine(ABC):
     # Run parameters that tune speed and cannot change a value, and those no admin can allow.
     default_parameters: ClassVar[frozenset[str]] = frozenset()
     fixed_parameters: ClassVar[frozenset[str]] = frozenset()
+    # Whether Weir's tests run on the real engine. If not, each connection takes the self-test.
+    is_tested: bool = False
 
     def __init__(self, source: Source) -> None:
         self.source = source
         self.catalogue = self.open(self.settings_model.read(source.address))
         self.connection, self.dialect = self.catalogue.connection, self.catalogue.dialect
+        if source.is_suspect or not self.is_tested:
+            self.self_test.guard(self.dialect)
 
     @abstractmethod
     def open(self, settings: Any) -> Catalogue:
         """Import the parts, connect, and return the catalogue, which holds the other two."""
+
+    @cached_property
+    def self_test(self) -> "SelfTest":
+        from checks.engines.self_test import SelfTest
+
+        return SelfTest(self.connection, self.dialect)
+
+    @property
+    def description(self) -> str:
+        """For a bug report."""
+        return self.label
+
+    def server_version(self) -> str:
+        """Empty if the server does not tell."""
+        try:
+            return str(self.fetch(self.dialect.one_row([exp.CurrentVersion()]))[0][0])
+        except SourceError:
+            raise
+        except CheckError:
+            return ""
 
     def bulk_transfer(self) -> "BulkTransfer":
         """For comparisons and exports; the caller closes it. The default needs only `execute`."""

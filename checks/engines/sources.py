@@ -83,3 +83,5 @@ class Source:
     is_writable: bool = False
     # Whether this very connection may write. Only a results table is reached so, and no rule.
     is_for_export: bool = False
+    # Whether it failed its last self-test, so that each connection must take it again.
+    is_suspect: bool = False

@@ -50,9 +50,8 @@ def beyond(column: Column, bounds: Bounds) -> Beyond:
     if may_be_times and (moments := _read(read_moment, bounds)):
         return _on_times(column, moments)
     tests = [column.compare(operator, column.bound(text)) for operator, text in bounds.items()]
-    # NaN sorts above every number, so an upper bound already catches it.
-    upper = [text for operator, text in bounds.items() if ">" in operator]
-    no_number = column.not_a_number() if is_numeric and not upper else None
+    catches_nan = column.dialect.nan_is_largest and any(">" in operator for operator in bounds)
+    no_number = column.not_a_number() if is_numeric and not catches_nan else None
     return Beyond(
         build.any_of(*tests, no_number, column.dialect.not_a_time(column.sql, column.info))
     )

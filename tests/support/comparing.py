@@ -13,7 +13,7 @@ from checks.tables.workspace import LocalWorkspace
 from checks.transfer.destination import Destination
 from checks.transfer.export import export
 from tests.support.folders import FolderWarehouse
-from tests.support.warehouses import WAREHOUSES, checks_of, chosen_engines
+from tests.support.warehouses import WAREHOUSES, checks_of, chosen_engines, parameter
 
 
 def pytest_generate_tests(metafunc):
@@ -21,9 +21,7 @@ def pytest_generate_tests(metafunc):
         mark = metafunc.definition.get_closest_marker("others")
         chosen = [*sorted(chosen_engines(metafunc.config)), "folder"]
         kinds = [kind for kind in chosen if not mark or kind in mark.args]
-        marks = {kind: [pytest.mark.xdist_group(kind)] for kind in ("mysql", "hive")}
-        others = [pytest.param(kind, marks=marks.get(kind, [])) for kind in kinds]
-        metafunc.parametrize("other", others, indirect=True)
+        metafunc.parametrize("other", list(map(parameter, kinds)), indirect=True)
 
 
 def pytest_configure(config):

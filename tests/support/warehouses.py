@@ -4,6 +4,9 @@ Mark it `@pytest.mark.engines("duckdb")` to run on some, or `engines(but=["sqlit
 `pytest --engines duckdb,hive` leaves out the tests on the others. MySQL and Hive are slow to start,
 so they run only when named, or under `--engines all`.
 
+Under `--engines all`, a warehouse that is `core_only` runs the tests that name it, those marked
+`core`, and those in core_tests.txt, with DuckDB as any second source. Named, it runs them all.
+
 The `hive` warehouse is Spark, or Apache Hive under WEIR_TEST_HIVE=apache_hive.
 A test that takes `any_hive` runs on both.
 """
@@ -15,6 +18,8 @@ import sqlite3
 from contextlib import closing
 from datetime import UTC, datetime
 from decimal import Decimal
+from fnmatch import fnmatchcase
+from pathlib import Path
 
 import duckdb
 import psycopg
@@ -28,6 +33,10 @@ from checks.tables.session import Session
 from checks.time.periods import parse_business_time
 
 NOW = datetime(2026, 2, 1, 6, 30, tzinfo=UTC)
+# By kind. A subclass of Warehouse that sets `kind` and can `start` joins them, from any module.
+WAREHOUSES = {}
+
+_CORE = re.sub("#.*", "", Path(__file__).with_name("core_tests.txt").read_text()).split()
 
 
 def checks_of(*rules, **on_object):
@@ -48,6 +57,15 @@ class Warehouse:
     # A time-out that a query on a few rows stays within.
     patience_seconds = 1
     runs_by_default = True
+    core_only = False
+    # The tests that cannot run on it, as patterns for FILE::NAME, each with the reason.
+    lacks = {}
+    # One worker takes all the tests of a group, so that its server starts once. Default: its kind.
+    group = None
+
+    def __init_subclass__(cls):
+        if "kind" in vars(cls) and hasattr(cls, "start"):
+            WAREHOUSES.setdefault(cls.kind, cls)
 
     def __init__(self, url):
         self.url = url
@@ -239,16 +257,14 @@ class HiveWarehouse(Warehouse):
         return self.server.has_running_tasks()
 
 
-WAREHOUSES = {each.kind: each for each in Warehouse.__subclasses__()}
-
-
 def pytest_addoption(parser):
-    parser.addoption("--engines", help=f"all, or some of {','.join(WAREHOUSES)}")
+    parser.addoption("--engines", help="all, or some kinds of warehouse, as in duckdb,trino")
 
 
 def pytest_configure(config):
     if unknown := chosen_engines(config) - set(WAREHOUSES):
-        raise pytest.UsageError(f"--engines: there is no engine {', '.join(sorted(unknown))}")
+        raise pytest.UsageError(f"--engines: {min(unknown)} is not among {', '.join(WAREHOUSES)}")
+    config.addinivalue_line("markers", "core: under --engines all, it runs on every engine")
     config.addinivalue_line("markers", "engines(*kinds, but=()): the engines a test runs on")
 
 
@@ -256,19 +272,39 @@ def pytest_generate_tests(metafunc):
     if "warehouse" in metafunc.fixturenames:
         mark = metafunc.definition.get_closest_marker("engines") or pytest.mark.engines.mark
         kinds = [kind for kind in mark.args or WAREHOUSES if kind not in mark.kwargs.get("but", ())]
-        metafunc.parametrize("warehouse", list(map(_parameter, kinds)), indirect=True)
+        metafunc.parametrize("warehouse", list(map(parameter, kinds)), indirect=True)
 
 
-def _parameter(kind):
-    """One worker takes all the tests of a heavy server, so that it starts once."""
-    is_light = WAREHOUSES[kind].runs_by_default
-    return pytest.param(kind, marks=[] if is_light else [pytest.mark.xdist_group(kind)])
+def parameter(kind):
+    chosen = WAREHOUSES.get(kind, Warehouse)
+    marks = [] if chosen.runs_by_default else [pytest.mark.xdist_group(chosen.group or kind)]
+    return pytest.param(kind, marks=marks)
 
 
 def pytest_collection_modifyitems(config, items):
     wanted = {None, *chosen_engines(config)}
-    config.hook.pytest_deselected(items=[item for item in items if _engine_of(item) not in wanted])
-    items[:] = [item for item in items if _engine_of(item) in wanted]
+    is_kept = {item: _engine_of(item) in wanted and _suits(item, config) for item in items}
+    config.hook.pytest_deselected(items=[item for item in items if not is_kept[item]])
+    items[:] = [item for item in items if is_kept[item]]
+
+
+def _suits(item, config):
+    given = item.callspec.params if hasattr(item, "callspec") else {}
+    kinds = [given[name] for name in ("warehouse", "other") if name in given]
+    warehouses = [WAREHOUSES[kind] for kind in kinds if kind in WAREHOUSES]
+
+    def is_among(patterns):
+        return any(fnmatchcase(f"{item.path.stem}::{item.name}", f"{each}*") for each in patterns)
+
+    if any(is_among(each.lacks) for each in warehouses):
+        return False
+    slow = {each.kind for each in warehouses if each.core_only}
+    if not slow or config.getoption("engines") != "all":
+        return True
+    marks = [*item.iter_markers("engines"), *item.iter_markers("others")]
+    is_named = slow <= {kind for mark in marks for kind in mark.args}
+    is_core = item.get_closest_marker("core") or is_among(_CORE)
+    return is_named or bool(is_core and len(slow) == 1 and set(kinds) <= {*slow, "duckdb"})
 
 
 def chosen_engines(config):

@@ -8,6 +8,7 @@ from checks.engines.settings import PathSettings
 class DuckDB(Engine):
     kind = "duckdb"
     label = "DuckDB"
+    is_tested = True
     settings_model = PathSettings
     transfer_class = "checks.engines.duckdb.transfer:DuckDBTransfer"
 

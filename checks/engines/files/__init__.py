@@ -9,6 +9,7 @@ from checks.engines.files.settings import FolderSettings
 class Folder(Engine):
     kind = "folder"
     label = gettext_noop("a folder")
+    is_tested = True
     settings_model = FolderSettings
     transfer_class = "checks.engines.files.transfer:FolderTransfer"
     names_are_paths = True

@@ -10,6 +10,7 @@ class Hive(Engine):
     other_schemes = ("spark",)
     label = "Hive"
     drivers = (("pyhive", "pyhive[hive_pure_sasl]"), ("puresasl", "pyhive[hive_pure_sasl]"))
+    is_tested = True
     settings_model = HiveSettings
     transfer_class = "checks.engines.hive.transfer:HiveTransfer"
     default_parameters = frozenset(

@@ -35,6 +35,7 @@ class HiveDialect(Dialect):
     )
     stored_types = Dialect.stored_types | {Kind.TEXT: "STRING", Kind.FLOAT: "DOUBLE"}
     key_type = None
+    has_instants = False
     # The default, lines of text, would split a row at a line break in a value.
     table_options = "STORED AS PARQUET"
 

@@ -10,6 +10,7 @@ class MySQL(Engine):
     other_schemes = ("mariadb",)
     label = "MySQL"
     drivers = (("pymysql", "pymysql"),)
+    is_tested = True
     settings_model = MySQLSettings
     transfer_class = "checks.engines.mysql.transfer:MySQLTransfer"
     default_parameters = frozenset(

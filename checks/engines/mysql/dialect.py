@@ -35,6 +35,7 @@ class MySQLDialect(Dialect):
         Kind.TEXT: "LONGTEXT CHARACTER SET utf8mb4",
         Kind.TIMESTAMP: "DATETIME(6)",
     }
+    has_nan = False
 
     def __init__(self, sqlglot: SqlglotDialect, is_mariadb: bool) -> None:
         self.sqlglot, self._is_mariadb = sqlglot, is_mariadb
@@ -65,6 +66,11 @@ class MySQLDialect(Dialect):
         if column.kind is Kind.TIME:
             return build.cast(build.text(str(value)), "TIME(6)")
         return super().literal(value, column)
+
+    def constant(self, value: Value | None, column: ColumnInfo) -> Sql:
+        if isinstance(value, datetime) and value.tzinfo:
+            return build.call("FROM_UNIXTIME", instants.literal(value))
+        return super().constant(value, column)
 
     def is_written_as(self, value: Sql, column: ColumnInfo, written: str) -> Sql:
         if column.kind is not Kind.JSON:
@@ -135,9 +141,6 @@ class MySQLDialect(Dialect):
         return build.call(
             "REGEXP_REPLACE", trim.this, build.text(f"(?-i){pattern}"), build.text("")
         )
-
-    def not_a_number(self, value: Sql, column: ColumnInfo) -> Sql | None:
-        return None
 
     def not_a_time(self, value: Sql, column: ColumnInfo) -> Sql | None:
         """A date whose month or day is zero."""

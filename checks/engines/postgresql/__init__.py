@@ -18,6 +18,7 @@ class PostgreSQL(Engine):
     other_schemes = ("postgres",)
     label = "PostgreSQL"
     drivers = (("psycopg", "psycopg[binary]"),)
+    is_tested = True
     settings_model = PostgreSQLSettings
     transfer_class = "checks.engines.postgresql.transfer:PostgreSQLTransfer"
     element_types = {

@@ -8,6 +8,7 @@ from checks.engines.settings import PathSettings
 class SQLite(Engine):
     kind = "sqlite"
     label = "SQLite"
+    is_tested = True
     settings_model = PathSettings
     transfer_class = "checks.engines.sqlite.transfer:SQLiteTransfer"
 

@@ -37,6 +37,7 @@ class SQLiteDialect(Dialect):
         strftime time total unixepoch""".split()
     )
     holds_any_value = True
+    has_nan = has_instants = False
 
     def literal(self, value: Value, column: ColumnInfo) -> Sql:
         if isinstance(value, Decimal):
