@@ -35,8 +35,8 @@ for step in _EACH_TICK:
 
 
 @receiver(wanted)
-def start_rechecks(now: datetime, **signal: Any) -> None:
-    rechecks.start(signal["rechecks"], now)
+def start_rechecks(now: datetime, **signal: Any) -> list[str]:
+    return [run.get_absolute_url() for run in rechecks.start(signal["rechecks"], now)]
 
 
 @receiver(post_save, sender=Project)

@@ -43,6 +43,8 @@ class Notice(BaseModel, frozen=True):
     kind: Kind
     name: str
     target: str
+    # The target's source, where its name alone does not tell it from another.
+    source: str = ""
     content: str
     # Only for sending: those who read the delivery log may not be data viewers.
     content_with_rows: str = ""
@@ -62,8 +64,12 @@ class Notice(BaseModel, frozen=True):
         return f"{self.event_time:%Y-%m-%d %H:%M %z}"
 
     @property
+    def place(self) -> str:
+        return with_source(self.target, self.source)
+
+    @property
     def title(self) -> str:
-        return one_line(_("{name} on {target}").format(name=self.name, target=self.target))
+        return one_line(_("{name} on {target}").format(name=self.name, target=self.place))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -95,7 +101,7 @@ class Message:
                 kind=KIND_NAMES[self.kind].capitalize(), title=first.title
             )
             return f"[{self.project}] {summary}"
-        targets = list(dict.fromkeys(notice.target for notice in self.notices))
+        targets = list(dict.fromkeys(notice.place for notice in self.notices))
         where = targets[0] if len(targets) == 1 else _("{count} objects").format(count=len(targets))
         return one_line(f"[{self.project}] {_SEVERAL[self.kind].format(count=count, where=where)}")
 
@@ -122,6 +128,10 @@ class Message:
     def rest(self, shown: int) -> str:
         left = len(self.notices) - shown
         return _("And {more} more: {url}").format(more=left, url=self.inbox_url) if left > 0 else ""
+
+
+def with_source(target: str, source: str) -> str:
+    return f"{target} ({source})" if source else target
 
 
 def one_line(text: str) -> str:

@@ -1,4 +1,4 @@
-"""What people do with an incident: acknowledge, assign, comment and dismiss."""
+"""What people do with an incident: acknowledge, assign, check again, comment and dismiss."""
 
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
@@ -70,6 +70,13 @@ def assign(incident: Incident, username: str, author: str, now: datetime) -> Non
         _log(action, incident, author, owner=username or None)
 
 
+def check_now(incident: Incident, author: str, now: datetime) -> list[str]:
+    """Run what fails again, on the same rows. Returns the pages of the runs that were started."""
+    with _still_open(incident):
+        _log(gettext_noop("checked again"), incident, author)
+        return rechecks.start_now(incident, now)
+
+
 def comment(incident: Incident, text: str, author: str, now: datetime) -> Entry:
     _log(gettext_noop("commented on"), incident, author, text=text)
     return incident.timeline.create(at=now, kind=Entry.Kind.COMMENT, author=author, text=text)
@@ -92,7 +99,7 @@ def dismiss(
         incident.timeline.create(at=now, kind=Entry.Kind.DISMISSED, author=author, text=text)
         if left := list(incident.failing):
             incident.summarise(left)
-            incident.save(update_fields=["summary"])
+            incident.save(update_fields=["summary", "cause"])
             return
         content = _("Dismissed by {author}: {reason}").format(author=author, reason=reason)
         ending = resolution.Resolution(incident, content, incident.get_absolute_url(), "dismissal")

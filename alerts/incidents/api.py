@@ -15,6 +15,7 @@ from projects.api.base import IdField, ProjectViewSet
 
 class IncidentSerializer(serializers.ModelSerializer[Incident]):
     status = serializers.ChoiceField(["open", "acknowledged", "resolved"])
+    priority = serializers.ChoiceField(IncidentFilter.PRIORITIES, source="priority_name")
     owner = serializers.CharField(source="owner.username", allow_null=True)
     failing_count = serializers.IntegerField()
     acked_until = serializers.DateTimeField(allow_null=True)
@@ -22,7 +23,7 @@ class IncidentSerializer(serializers.ModelSerializer[Incident]):
     class Meta:
         model = Incident
         fields = """id subject name target status summary failing_count owner opened_at acked_until
-            recheck_at resolved_at""".split()
+            recheck_at resolved_at priority cause""".split()
 
 
 class FailureSerializer(serializers.ModelSerializer[Failure]):
@@ -65,6 +66,8 @@ class DismissSerializer(serializers.Serializer[Any]):
         parameters=[
             OpenApiParameter("q", description="Part of the name or the target."),
             OpenApiParameter("status", enum=Incident.STATUSES),
+            OpenApiParameter("priority", enum=IncidentFilter.PRIORITIES),
+            OpenApiParameter("cause", description="That of another incident."),
             OpenApiParameter("owner", description=f"A username, or {IncidentFilter.NOBODY}."),
         ]
     )
@@ -112,6 +115,13 @@ class Incidents(mixins.ListModelMixin, mixins.RetrieveModelMixin, ProjectViewSet
     def assign(self, request: Request, **path: str) -> Response:
         incident, owner = self.get_object(), self.valid(AssignSerializer)["owner"]
         actions.assign(incident, owner or "", self.user.username, timezone.now())
+        return self.retrieve(request)
+
+    @extend_schema(request=None)
+    @action(detail=True, methods=["post"])
+    def check(self, request: Request, **path: str) -> Response:
+        """Queue a re-check of what fails. If it passes, the incident resolves."""
+        actions.check_now(self.get_object(), self.user.username, timezone.now())
         return self.retrieve(request)
 
     @extend_schema(request=CommentSerializer, responses={201: EntrySerializer})

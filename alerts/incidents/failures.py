@@ -73,7 +73,8 @@ def _pass(updates: IncidentUpdates, finding: Finding) -> None:
 
 def _describe(incident: Incident, finding: Finding) -> None:
     incident.name, incident.target, incident.scopes = finding.name, finding.target, finding.scopes
-    incident.subject_path = finding.subject_path
+    incident.subject_path, incident.source = finding.subject_path, finding.source
+    incident.is_strong = finding.is_strong
     incident.stored_policy = finding.policy.model_dump(mode="json")
     incident.subject_owners = list(finding.owners)
 

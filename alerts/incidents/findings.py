@@ -38,6 +38,9 @@ class Finding:
     sources: Sequence[Source] = ()
     name: str
     target: str
+    # The target's source, where its name alone does not tell it from another.
+    source: str = ""
+    is_strong: bool = False
     # Empty for a whole table.
     partition: str
     # The business time, in ISO form. A re-check asks for it, to read the same rows.

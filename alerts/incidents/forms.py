@@ -2,11 +2,14 @@ from typing import Any
 
 from django import forms
 from django.db.models import Q, QuerySet
+from django.http import QueryDict
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from alerts.incidents.actions import LONGEST_ACK_MINUTES
-from alerts.models import Incident
+from alerts.models import Incident, Priority
+from projects.models import Project
+from projects.web.forms import set_choices
 
 
 class AckForm(forms.Form):
@@ -39,6 +42,15 @@ class SignedAckForm(AckForm):
     )
 
 
+class AssignForm(forms.Form):
+    owner = forms.ChoiceField(label=gettext_lazy("New owner"), required=False)
+
+    def __init__(self, data: QueryDict | None, project: Project, username: str) -> None:
+        super().__init__(data, initial={"owner": username})
+        people = [(each.username, str(each)) for each in project.people()]
+        set_choices(self, "owner", [("", _("Nobody")), *people])
+
+
 class CommentForm(forms.Form):
     text = forms.CharField(
         label=gettext_lazy("Comment"), max_length=5000, widget=forms.Textarea({"rows": 2})
@@ -52,9 +64,13 @@ class DismissForm(forms.Form):
 class IncidentFilter(forms.Form):
     """For the inbox and the API alike."""
 
+    PRIORITIES = [each.name.lower() for each in Priority]
+
     q = forms.CharField(required=False, max_length=200)
     status = forms.ChoiceField(required=False, choices=[(s, s) for s in Incident.STATUSES])
     owner = forms.CharField(required=False, max_length=150)
+    priority = forms.ChoiceField(required=False, choices=[(p, p) for p in PRIORITIES])
+    cause = forms.CharField(required=False, max_length=270, strip=False)
 
     # In place of an owner's name. No username can be this.
     NOBODY = "(nobody)"
@@ -68,5 +84,9 @@ class IncidentFilter(forms.Form):
             rows = rows.filter(Q(name__icontains=search) | Q(target__icontains=search))
         if owner := asked["owner"]:
             rows = rows.filter(Q(owner=None) if owner == self.NOBODY else Q(owner__username=owner))
+        if priority := asked["priority"]:
+            rows = rows.filter(priority=Priority[priority.upper()])
+        if cause := asked["cause"]:
+            rows = rows.filter(cause=cause)
         found: QuerySet[Incident] = rows.having(asked["status"]) if asked["status"] else rows
         return found

@@ -15,6 +15,7 @@ from alerts.incidents.updates import IncidentUpdates
 from alerts.locking import locked
 from alerts.models import Failure, Incident, Severity
 from projects.models import Project
+from projects.web.languages import use_language
 
 __all__ = [
     "Audience",
@@ -25,8 +26,10 @@ __all__ = [
     "Source",
     "announce",
     "change_hours",
+    "change_strength",
     "forget",
     "report",
+    "waive",
 ]
 
 
@@ -69,6 +72,17 @@ def change_hours(project: Project, hours: Mapping[str, Hours | None], now: datet
             outbox.withhold(held, _("Its alert hours were changed."), now)
             for route in {item.delivery.route for item in held}:
                 rechecks.make_up_for(incident, route, now)
+
+
+def change_strength(subjects: Iterable[str], *, is_strong: bool) -> None:
+    Incident.objects.open().filter(subject__in=list(subjects)).update(is_strong=is_strong)
+
+
+def waive(project: Project, subjects: Iterable[str], block: Block) -> None:
+    """These subjects' failures hold the task back no longer."""
+    with use_language(project.language):
+        failing = Failure.objects.filter(subject__in=list(subjects), blocked=str(block))
+        failing.update(is_blocking=False)
 
 
 def _apply(updates: IncidentUpdates, findings: Sequence[Finding]) -> None:

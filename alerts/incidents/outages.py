@@ -65,6 +65,7 @@ class Outages:
         incident.name, incident.target = _("source down"), source.name
         incident.scopes, incident.subject_path = [source.subject], incident.get_absolute_url()
         incident.is_outage = incident.is_down = True
+        incident.cause = source.subject
         incident.subject_owners, incident.summary = list(finding.owners), finding.message
         incident.recheck_at = self._updates.now + incident.policy.interval
         self._updates.write(incident, Entry.Kind.FAILED, finding.message)

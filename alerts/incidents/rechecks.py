@@ -18,6 +18,7 @@ from projects.models import Project
 PARTITIONS_PER_ROUND = 24
 
 # Sent with `rechecks` and `now`, in the transaction that sets their incidents' next re-check.
+# A receiver returns the pages of the runs that it started.
 wanted = Signal()
 
 
@@ -49,6 +50,15 @@ def start_due(now: datetime, **signal: Any) -> None:
             failures.sort(key=lambda failure: failure.date, reverse=True)
             rechecks = list(dict.fromkeys(Recheck(each.subject, each.date) for each in failures))
             wanted.send(None, rechecks=rechecks, now=now)
+
+
+def start_now(incident: Incident, now: datetime) -> list[str]:
+    """One round out of turn, whatever the ACK, silences and hours. Returns its runs' pages."""
+    most = 1 if incident.is_down else PARTITIONS_PER_ROUND
+    failures = incident.failing.order_by("checked_at", "pk")[:most]
+    rechecks = [Recheck(each.subject, each.date) for each in failures]
+    answers = wanted.send(None, rechecks=rechecks, now=now)
+    return [path for _receiver, paths in answers for path in paths or ()]
 
 
 def make_up_for(incident: Incident, route: str, at: datetime) -> None:

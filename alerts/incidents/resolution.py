@@ -61,6 +61,7 @@ def _notice(resolution: Resolution, directory: Directory, now: datetime) -> Noti
         kind=resolution.kind,
         name=incident.name,
         target=incident.target,
+        source=incident.source,
         content=resolution.content,
         subject_url=public_url(incident.subject_path),
         result_url=public_url(resolution.result_path),

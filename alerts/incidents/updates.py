@@ -124,6 +124,7 @@ class IncidentUpdates:
         failure.message, failure.result_path = finding.message, finding.result_path
         failure.date, failure.checked_at = max(failure.date, finding.date), self.now
         failure.blocked = str(finding.block or failure.blocked)
+        failure.is_blocking |= finding.block is not None
         self._updated.append(failure)
 
     def end(self, incident: Incident, failure: Failure, ending: Failure.Ending) -> bool:
@@ -163,6 +164,7 @@ class IncidentUpdates:
             kind="alarm",
             name=incident.name,
             target=incident.target,
+            source=incident.source,
             content=content,
             content_with_rows=with_rows and content.replace(finding.message, with_rows, 1),
             facts=facts,

@@ -13,6 +13,7 @@ project_pages = [
     path("incidents/assign/", views.assign, name="incidents-assign"),
     path("incidents/<int:pk>/", views.incident_page, name="incident"),
     path("incidents/<int:pk>/end-ack/", views.end_ack, name="incident-end-ack"),
+    path("incidents/<int:pk>/check/", views.check_now, name="incident-check"),
     path("incidents/<int:pk>/comment/", views.comment, name="incident-comment"),
     path("incidents/<int:pk>/dismiss/", views.dismiss, name="incident-dismiss"),
     path("incidents/<int:pk>/dismiss/<int:failure>/", views.dismiss, name="failure-dismiss"),

@@ -5,16 +5,24 @@ from django.db import transaction
 from django.db.models import F
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import reverse
 from django.utils import timezone
 from django.utils.http import base36_to_int
 from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from alerts.delivery import links
-from alerts.incidents import actions, silences
-from alerts.incidents.forms import AckForm, CommentForm, DismissForm, IncidentFilter, SignedAckForm
+from alerts.incidents import actions, silences, triage
+from alerts.incidents.choosing import carried, chosen_incidents, way_back
+from alerts.incidents.forms import (
+    AckForm,
+    AssignForm,
+    CommentForm,
+    DismissForm,
+    IncidentFilter,
+    SignedAckForm,
+)
 from alerts.models import Delivery, Incident
 from projects.models import Role
 from projects.people.access import ProjectRequest, SignedInRequest, project_view
@@ -22,7 +30,6 @@ from projects.web.forms import errors_onto, posted
 from projects.web.languages import use_language
 from projects.web.pages import form_page, ids_in, outcome_shown, page_of
 
-_FAILURES_SHOWN = 50
 _DELIVERIES_SHOWN = 8
 
 
@@ -30,18 +37,24 @@ _DELIVERIES_SHOWN = 8
 def inbox(request: ProjectRequest) -> HttpResponse:
     now = timezone.now()
     filters = IncidentFilter({"status": "unresolved", **request.GET.dict()})
-    rows = request.project.incidents.as_of(now)
     try:
-        found = filters.narrow(rows)
+        rows = filters.narrow(request.project.incidents.as_of(now).ranked(now))
     except ValidationError:
         return redirect("incidents", request.project.name)
-    page = page_of(request, found.order_by(F("resolved_at").desc(nulls_first=True), "-id"))
-    in_force = silences.InForce(request.project, now)
-    for incident in page:
-        incident.silence = in_force.over(incident.scopes)
+    asked = filters.cleaned_data
+    if asked["status"] in ("", "resolved") or asked["cause"]:
+        order = [F("resolved_at").desc(nulls_first=True), *triage.MOST_URGENT_FIRST]
+        page = page_of(request, rows.order_by(*order))
+        groups = [triage.Group([incident]) for incident in page]
+    else:
+        page = page_of(request, list(triage.causes(rows)))
+        groups = triage.groups(rows, page)
+    triage.mark_silenced(groups, request.project, now)
     context = {
         "page": page,
-        "asked": filters.cleaned_data,
+        "groups": groups,
+        "asked": asked,
+        "priorities": IncidentFilter.PRIORITIES,
         "statuses": Incident.STATUSES,
         "people": request.project.people(),
         "nobody": IncidentFilter.NOBODY,
@@ -54,14 +67,15 @@ def inbox(request: ProjectRequest) -> HttpResponse:
 def incident_page(request: ProjectRequest, pk: int) -> HttpResponse:
     incident = _find(request, pk)
     failures = incident.failures.order_by(F("ended_at").desc(nulls_first=True), "-date", "-id")
-    deliveries = Delivery.objects.filter(pk__in=incident.items.values("delivery"))
+    deliveries = Delivery.objects.filter(pk__in=incident.items.values("delivery")).select_related(
+        "channel", "user"
+    )
     context = {
         "incident": incident,
         "silence": silences.InForce(request.project, timezone.now()).over(incident.scopes),
-        "failures": failures[:_FAILURES_SHOWN],
-        "failures_left_out": max(failures.count() - _FAILURES_SHOWN, 0),
+        "failures": page_of(request, failures, key="failures"),
         "page": page_of(request, incident.timeline.all()),
-        "deliveries": deliveries.select_related("channel", "user")[:_DELIVERIES_SHOWN],
+        "deliveries": page_of(request, deliveries, _DELIVERIES_SHOWN, "messages"),
         "people": request.project.people(),
         "ack_form": AckForm(),
         "comment_form": CommentForm(),
@@ -72,10 +86,10 @@ def incident_page(request: ProjectRequest, pk: int) -> HttpResponse:
 @project_view(Role.EDITOR)
 def acknowledge(request: ProjectRequest) -> HttpResponse:
     """The inbox posts only the incidents that are ticked, and is answered with the form."""
-    chosen = [each for each in _chosen(request) if not each.resolved_at]
+    chosen = [each for each in chosen_incidents(request) if not each.resolved_at]
     if not chosen:
         messages.error(request, _("Tick at least one incident that is not resolved."))
-        return _back(request, chosen)
+        return redirect(way_back(request))
     form = AckForm(request.POST if "reason" in request.POST else None)
     if form.is_valid():
         with errors_onto(form), transaction.atomic():
@@ -83,8 +97,9 @@ def acknowledge(request: ProjectRequest) -> HttpResponse:
             for each in chosen:
                 actions.acknowledge(each, form.total_minutes, reason, request.user.username, now)
             messages.success(request, _("Acknowledged. A blocked task stays blocked."))
-            return _back(request, chosen)
-    return render(request, "alerts/acknowledge.html", {"ack_form": form, "incidents": chosen})
+            return redirect(way_back(request))
+    context = {"incidents": chosen, "hidden": carried(chosen), "back": way_back(request)}
+    return render(request, "alerts/acknowledge.html", {"ack_form": form, **context})
 
 
 @require_POST
@@ -96,16 +111,34 @@ def end_ack(request: ProjectRequest, pk: int) -> HttpResponse:
     return redirect(incident)
 
 
-@require_POST
 @project_view(Role.EDITOR)
 def assign(request: ProjectRequest) -> HttpResponse:
-    chosen, owner = _chosen(request), request.POST.get("owner", "").replace("\0", "")
-    with outcome_shown(request, _("Assigned to {owner}.").format(owner=owner or _("nobody"))):
-        if not chosen:
-            raise ValidationError(_("Tick at least one incident."))
-        for each in chosen:
-            actions.assign(each, owner, request.user.username, timezone.now())
-    return _back(request, chosen)
+    chosen, back, author = chosen_incidents(request), way_back(request), request.user.username
+    if not chosen:
+        messages.error(request, _("Tick at least one incident."))
+        return redirect(back)
+    form = AssignForm(request.POST if "owner" in request.POST else None, request.project, author)
+    if form.is_valid():
+        with errors_onto(form), transaction.atomic():
+            owner = form.cleaned_data["owner"]
+            for each in chosen:
+                actions.assign(each, owner, author, timezone.now())
+            messages.success(request, _("Assigned to {owner}.").format(owner=owner or _("nobody")))
+            return redirect(back)
+    title = ngettext("Assign {count:,} incident", "Assign {count:,} incidents", len(chosen))
+    context = {"hidden": carried(chosen), "submit": _("Assign"), "back": back}
+    return form_page(request, form, title.format(count=len(chosen)), **context)
+
+
+@require_POST
+@project_view(Role.EDITOR)
+def check_now(request: ProjectRequest, pk: int) -> HttpResponse:
+    incident, runs = _find(request, pk), []
+    with outcome_shown(
+        request, _("It is being checked again. If it passes, the incident resolves.")
+    ):
+        runs = actions.check_now(incident, request.user.username, timezone.now())
+    return redirect(runs[0] if len(runs) == 1 else incident)
 
 
 @project_view(Role.EDITOR)
@@ -144,8 +177,10 @@ def acknowledge_by_link(request: HttpRequest, key: str) -> HttpResponse:
     alarmed = delivery.items.filter(kind="alarm", withheld="").values("incident")
     incidents = list(project.incidents.as_of(now).filter(pk__in=alarmed).order_by("pk"))
     form = (AckForm if delivery.user else SignedAckForm)(posted(request))
+    statuses = {incident.status for incident in incidents}
+    offered = [each.pk for each in incidents if each.status == "open" or "open" not in statuses]
+    ticked = ids_in(request.POST, "incident") if form.is_bound else offered
     if form.is_valid():
-        ticked = ids_in(request.POST, "incident")
         with errors_onto(form), transaction.atomic():
             if not (chosen := [each for each in incidents if each.pk in ticked]):
                 raise ValidationError(_("Tick at least one incident."))
@@ -153,8 +188,7 @@ def acknowledge_by_link(request: HttpRequest, key: str) -> HttpResponse:
             for incident in chosen:
                 actions.acknowledge(incident, form.total_minutes, reason, author, now)
             return redirect(request.path)
-    statuses = {incident.status for incident in incidents}
-    context = {"ack_form": form, "incidents": incidents, "statuses": statuses}
+    context = {"ack_form": form, "incidents": incidents, "statuses": statuses, "ticked": ticked}
     with timezone.override(project.zone):
         return render(request, "alerts/link.html", context)
 
@@ -180,16 +214,3 @@ def _author(delivery: Delivery, form: AckForm) -> str:
 
 def _find(request: ProjectRequest, pk: int) -> Incident:
     return get_object_or_404(request.project.incidents.as_of(timezone.now()), pk=pk)
-
-
-def _chosen(request: ProjectRequest) -> list[Incident]:
-    return list(
-        request.project.incidents.filter(pk__in=ids_in(request.POST or request.GET, "incident"))
-    )
-
-
-def _back(request: ProjectRequest, chosen: list[Incident]) -> HttpResponse:
-    is_from_its_page = len(chosen) == 1 and "from_incident" in request.POST
-    return redirect(
-        chosen[0] if is_from_its_page else reverse("incidents", args=[request.project.name])
-    )

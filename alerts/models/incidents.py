@@ -3,11 +3,13 @@ from datetime import datetime
 from typing import Self
 
 from django.db import models
+from django.db.models.fields.json import KT
 from django.db.models.functions import Coalesce
 from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import pgettext_lazy
 
+from alerts.delivery.notices import with_source
 from alerts.incidents.policies import Policy
 from alerts.models.silences import Silence
 from projects.models import Project, User
@@ -18,6 +20,15 @@ _STATUSES = {
     "acknowledged": models.Q(resolved_at=None, acked_until__isnull=False),
     "resolved": models.Q(resolved_at__isnull=False),
 }
+
+
+class Priority(models.IntegerChoices):
+    """What to fix first. Each name, in lower case, is also that of a badge."""
+
+    DOWN = 0
+    BLOCKING = 1
+    STRONG = 2
+    WEAK = 3
 
 
 class Severity(models.IntegerChoices):
@@ -40,10 +51,36 @@ class IncidentQuerySet(models.QuerySet["Incident"]):
         )
         failing = Failure.objects.filter(incident=models.OuterRef("pk"), ended_at=None).order_by()
         count = failing.values("incident").annotate(count=models.Count("pk")).values("count")
+        priority = models.Case(
+            models.When(is_outage=True, then=Priority.DOWN.value),
+            models.When(
+                models.Exists(failing.filter(is_blocking=True)),
+                then=Priority.BLOCKING.value,
+            ),
+            models.When(is_strong=True, then=Priority.STRONG.value),
+            default=Priority.WEAK.value,
+        )
         return self.select_related("owner", "project").annotate(
+            priority=priority,
             acked_until=models.Subquery(acks.values("ends_at")[:1]),
             failing_count=Coalesce(models.Subquery(count), 0),
         )
+
+    def ranked(self, now: datetime) -> Self:
+        """Adds `rank`: the priority, with all that is acknowledged or silenced after the rest.
+
+        It follows `as_of`.
+        """
+        # A rule, its table, its source, and the source that it is compared with.
+        scopes = {f"scope_{position}": KT(f"scopes__{position}") for position in range(4)}
+        silences = Silence.objects.in_force(now).filter(
+            is_ack=False,
+            project=models.OuterRef("project"),
+            subject__in=[models.OuterRef(name) for name in scopes],
+        )
+        is_quiet = _STATUSES["acknowledged"] | models.Q(models.Exists(silences))
+        demotion = models.Case(models.When(is_quiet, then=len(Priority)), default=0)
+        return self.alias(**scopes).annotate(rank=models.F("priority") + demotion)
 
     def having(self, status: str) -> Self:
         """It follows `as_of`."""
@@ -62,7 +99,12 @@ class Incident(models.Model):
     scopes = models.JSONField(default=list)
     name = models.CharField(max_length=200)
     target = models.TextField()
+    # The target's source, where another source has a target of the same name.
+    source = models.CharField(max_length=200, blank=True)
     subject_path = models.TextField()
+    is_strong = models.BooleanField(default=False)
+    # What it has in common with the incidents that are listed with it: a table and a period.
+    cause = models.CharField(max_length=270, blank=True)
     # The newest partition that fails, in a line.
     summary = models.TextField()
     owner = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
@@ -97,10 +139,25 @@ class Incident(models.Model):
         ]
 
     def __str__(self) -> str:
-        return _("{name} on {target}").format(name=self.name, target=self.target)
+        return _("{name} on {target}").format(name=self.name, target=self.place)
 
     def get_absolute_url(self) -> str:
         return reverse("incident", args=[self.project.name, self.pk])
+
+    @property
+    def place(self) -> str:
+        return with_source(self.target, self.source)
+
+    @property
+    def period(self) -> str:
+        """The business time in its cause, if that has one."""
+        date = "" if self.is_outage else self.cause.partition(" ")[2]
+        return date.replace("T", " ")[:16].removesuffix(" 00:00")
+
+    @property
+    def priority_name(self) -> str:
+        """The incident must come from `as_of`."""
+        return Priority(vars(self)["priority"]).name.lower()
 
     @property
     def status(self) -> str:
@@ -117,9 +174,10 @@ class Incident(models.Model):
         return self.failures.filter(ended_at=None)
 
     def summarise(self, failing: Iterable["Failure"]) -> None:
-        """Take the summary of the newest failure, without saving."""
+        """Take the summary and the cause from the newest failure, without saving."""
         if not self.is_outage:
-            self.summary = max(failing, key=lambda failure: failure.date).summary
+            newest = max(failing, key=lambda failure: failure.date)
+            self.summary, self.cause = newest.summary, f"{self.scopes[:2][-1]} {newest.date}"
 
 
 class Failure(models.Model):
@@ -141,6 +199,8 @@ class Failure(models.Model):
     result_path = models.TextField()
     # The task and date that it last blocked, in words.
     blocked = models.TextField(blank=True)
+    # Whether that block stands, rather than having been waived.
+    is_blocking = models.BooleanField(default=False)
     checked_at = models.DateTimeField()
     # The worst that a run which may alert has found, and when. A quiet run changes none of these.
     severity = models.PositiveSmallIntegerField(choices=Severity, default=Severity.NONE)

@@ -40,6 +40,8 @@ def draft(rule: Rule, row: Result, check: Check, down: str = "") -> Finding:
         sources=sources_of(rule),
         name=rule.name,
         target=rule.object.name,
+        source=rule.object.source if rule.object.shares_name else "",
+        is_strong=rule.is_strong,
         partition=partition,
         date=row.at.isoformat() if row.at else "",
         is_recheck=row.run.trigger == Run.Trigger.RECHECK,

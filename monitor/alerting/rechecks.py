@@ -8,7 +8,7 @@ from monitor.models import Rule, Run
 from monitor.runs.queueing import queue_run
 
 
-def start(rechecks: Sequence[Recheck], now: datetime) -> None:
+def start(rechecks: Sequence[Recheck], now: datetime) -> list[Run]:
     """Re-checks of one object and date share a run. One that is under way is not queued again."""
     ids = {int(each.subject.removeprefix("rule:")) for each in rechecks}
     found = Rule.objects.filter(pk__in=ids, suspended=False).select_related("object__project")
@@ -23,5 +23,6 @@ def start(rechecks: Sequence[Recheck], now: datetime) -> None:
     for each in rechecks:
         if (rule := rules.get(each.subject)) and (rule.pk, each.date) not in going:
             together.setdefault((rule.object_id, each.date), []).append(rule)
-    for (_, date), some in together.items():
-        queue_run(some, Run.Trigger.RECHECK, now, date=date)
+    return [
+        queue_run(some, Run.Trigger.RECHECK, now, date=date) for (_, date), some in together.items()
+    ]

@@ -19,7 +19,7 @@ from monitor.overview.listing import ObjectFilter, RuleFilter, with_counts
 from projects.models import Role
 from projects.people.access import ProjectRequest, project_view
 from projects.web.forms import errors_onto
-from projects.web.pages import form_page, ids_in
+from projects.web.pages import came_from, form_page, ids_in
 
 _SUBMITS = {
     "run": gettext_lazy("Run"),
@@ -32,7 +32,8 @@ _SUBMITS = {
 @project_view(Role.EDITOR)
 def act(request: ProjectRequest, listed: str) -> HttpResponse:
     """The URL carries the list's own query, which is what "all that match" means."""
-    back = f"{reverse(listed, args=[request.project.name])}?{request.GET.urlencode()}"
+    listing = f"{reverse(listed, args=[request.project.name])}?{request.GET.urlencode()}"
+    back = came_from(request, listing)
     rules, action = list(_chosen(request, listed)), request.POST.get("action", "")
     if not rules:
         messages.error(request, _("Tick at least one rule, or an object that has rules."))
@@ -49,7 +50,9 @@ def act(request: ProjectRequest, listed: str) -> HttpResponse:
         with errors_onto(form):
             messages.success(request, _carry_out(request, action, rules, form.cleaned_data))
             return redirect("runs", request.project.name) if action == "run" else redirect(back)
-    kept = [(key, value) for key in ("ticked", "all") for value in request.POST.getlist(key)]
+    kept = [
+        (key, value) for key in ("ticked", "all", "listed") for value in request.POST.getlist(key)
+    ]
     title, hidden = _headline(action, len(rules)), [*kept, ("asked", "yes")]
     button = {"action": action, "submit": _SUBMITS[action], "asks_source": action == "copy"}
     return form_page(request, form, title, hidden=hidden, back=back, **button)
@@ -78,9 +81,12 @@ def _chosen(request: ProjectRequest, listed: str) -> QuerySet[Rule]:
         listing = RuleFilter(request.GET, rules)
     if not listing.is_valid():
         raise Http404  # A filter that is passed over would widen what is changed.
-    rows = listing.qs
-    if not request.POST.get("all"):
-        rows = rows.filter(pk__in=ids_in(request.POST, "ticked"))
+    ticked = ids_in(request.POST, "ticked")
+    if request.POST.get("all"):
+        unticked = set(ids_in(request.POST, "listed")) - set(ticked)
+        rows = listing.qs.exclude(pk__in=unticked)
+    else:
+        rows = listing.qs.filter(pk__in=ticked)
     return rules.filter(object__in=rows.values("pk")) if is_objects else rows
 
 

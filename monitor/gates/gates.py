@@ -12,6 +12,7 @@ from django.db.models import Q
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
+from alerts.incidents import incidents
 from alerts.incidents.incidents import Block
 from checks.base.grouping import grouped
 from checks.base.language import first_few
@@ -92,6 +93,8 @@ def waive(instance: TaskInstance, reason: str, user: User, now: datetime) -> Non
     if not blocked.filter(waived_at=None).update(**waiver):
         raise ValidationError(_("Only a blocked instance can be waived, and only once."))
     instance.refresh_from_db()
+    waived = [Rule(pk=state.rule).subject for state in instance.rule_states]
+    incidents.waive(instance.task.project, waived, Block(instance.task.name, instance.date_label))
     action, subject = gettext_noop("waived the block of"), f"instance:{instance.pk}"
     audit.note(action, instance.task.project, instance, subject, reason=instance.waiver_reason)
 
@@ -117,7 +120,7 @@ def _suspended(task: Task) -> list[RuleState]:
     rules = task.rules.filter(suspended=True).select_related("object").defer("object__columns")
     message = _("It is suspended, so it was not checked.")
     return [
-        RuleState(rule.pk, rule.name, rule.object.name, None, status=SUSPENDED, message=message)
+        RuleState(rule.pk, rule.name, str(rule.object), None, status=SUSPENDED, message=message)
         for rule in rules
         if rule.is_strong
     ]
@@ -139,7 +142,7 @@ def _start_strong(instance: TaskInstance, rules: Sequence[Rule], now: datetime) 
     for some in [*grouped(untimed, lambda rule: rule.object_id).values(), *alone]:
         run = _queue(instance, some, "gates", now)
         states += [
-            RuleState(r.pk, r.name, r.object.name, run.pk, r.release_after_minutes) for r in some
+            RuleState(r.pk, r.name, str(r.object), run.pk, r.release_after_minutes) for r in some
         ]
     return states
 

@@ -12,13 +12,13 @@ from checks.base.language import first_few
 from monitor.gates import gates, pipelines
 from monitor.gates.forms import TaskForm, WaiverForm
 from monitor.models import Task, TaskInstance
+from monitor.overview.listing import still_blocked
 from projects.models import Role
 from projects.people.access import ProjectRequest, project_view
 from projects.people.accounts import public_url
+from projects.templatetags.ui import status_label
 from projects.web.forms import errors_onto, posted
 from projects.web.pages import confirm, form_page, page_of
-
-_RULES_SHOWN = 50
 
 
 def _instances(request: ProjectRequest) -> QuerySet[TaskInstance]:
@@ -46,8 +46,7 @@ def task_page(request: ProjectRequest, pk: int) -> HttpResponse:
     context = {
         "task": task,
         "suspended": first_few(list(suspended.values_list("name", flat=True))),
-        "rules": task.rules.select_related("object")[:_RULES_SHOWN],
-        "rule_count": task.rules.count(),
+        "rules": page_of(request, task.rules.select_related("object"), key="rules"),
         "has_active_rule": task.rules.filter(suspended=False).exists(),
         "page": page_of(request, task.instances.all()),
         "command": f"export WEIR_URL={public_url('')}\nexport WEIR_TOKEN=...\n{command}",
@@ -87,10 +86,19 @@ def delete(request: ProjectRequest, pk: int) -> HttpResponse:
 @project_view()
 def instance_list(request: ProjectRequest) -> HttpResponse:
     status, rows = request.GET.get("status", ""), _instances(request)
+    narrowed = {
+        "": rows,
+        "still_blocked": still_blocked(rows, timezone.now()),
+        "waived": rows.exclude(waived_at=None),
+    }
     context = {
-        "page": page_of(request, rows.filter(status=status) if status else rows),
+        "page": page_of(request, narrowed.get(status, rows.filter(status=status))),
         "status": status,
-        "statuses": TaskInstance.Status.choices,
+        "statuses": [
+            *TaskInstance.Status.choices,
+            ("still_blocked", _("Not passed since")),
+            ("waived", status_label("waived")),
+        ],
     }
     return render(request, "monitor/instances.html", context)
 

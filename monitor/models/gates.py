@@ -132,7 +132,17 @@ class TaskInstance(models.Model):
     def badge(self) -> str:
         if self.is_released:
             return "released"
+        if self.waived_at:
+            return "waived"
         return "opened" if self.is_open else self.status
+
+    @property
+    def outcome(self) -> str:
+        """Its summary, unless it has been waived since."""
+        if not self.waived_at:
+            return self.summary
+        blocking = [state for state in self.rule_states if state.blocks]
+        return _("Waived: {rules}.").format(rules=first_few(blocking))
 
     @property
     def summary(self) -> str:

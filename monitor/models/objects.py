@@ -19,6 +19,8 @@ class MonitoredObject(models.Model):
     name = models.TextField()
     # By name, so that rules outlive a grant: they end in errors until it is given again.
     source = models.CharField(max_length=200)
+    # Whether another source has an object of this name in the project.
+    shares_name = models.BooleanField(default=False)
     # The object as a rule file holds it, less its source, its rules and what they inherit.
     definition = models.JSONField()
 
@@ -36,7 +38,7 @@ class MonitoredObject(models.Model):
         ordering = ["name", "id"]
 
     def __str__(self) -> str:
-        return self.name
+        return f"{self.name} ({self.source})" if self.shares_name else self.name
 
     def get_absolute_url(self) -> str:
         return reverse("object", args=[self.project.name, self.pk])

@@ -91,7 +91,13 @@ class Run(WarehouseJob):
 
     @property
     def date_label(self) -> str:
-        return self.date.replace("T", " ")[:16].removesuffix(" 00:00") or _("Last complete")
+        """A run that was given no date has those of its results, if it is from `with_periods`."""
+        measured = (vars(self).get(key) for key in ("first_period", "last_period"))
+        dates = [self.date] if self.date else [each.isoformat() for each in measured if each]
+        labels = [date.replace("T", " ")[:16].removesuffix(" 00:00") for date in dates]
+        if len(set(labels)) > 1:
+            return _("{first} to {last}").format(first=labels[0], last=labels[1])
+        return labels[0] if labels else _("Last complete")
 
     def source_names(self) -> set[str]:
         wanted, rules = set(self.rule_ids), self.object.rules.values_list("pk", "definition")

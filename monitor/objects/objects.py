@@ -6,7 +6,7 @@ from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Count, Q
 from django.utils.translation import gettext as _
 
 from alerts.incidents import incidents
@@ -51,6 +51,7 @@ def add_tables(
                     name=name, full_name=name, source=source, definition={"table": name}
                 )
                 inspection.request(known[name], now)
+        note_shared_names(project)
     return [known[name] for name in dict.fromkeys(tables)]
 
 
@@ -75,12 +76,21 @@ def save_object(monitored: MonitoredObject, spec: dict[str, Any], now: datetime)
     unchecked = _try_rows(monitored, {}, now)
     with transaction.atomic():
         monitored.save()
+        note_shared_names(monitored.project)
         if has_moved:
             incidents.forget([rule.subject for rule in monitored.rules.all()], now)
         inspection.request(monitored, now, finds_partitions=is_new)
         if monitored.definition.get("one_time") != before.get("one_time"):
             one_time.start(monitored, now)
     return unchecked
+
+
+def note_shared_names(project: Project) -> None:
+    """Call it when objects come, go or are renamed. One that shares its name shows its source."""
+    names = project.monitored.order_by().values("name").annotate(n=Count("source", distinct=True))
+    is_shared = Q(name__in=names.filter(n__gt=1).values("name"))
+    project.monitored.filter(is_shared, shares_name=False).update(shares_name=True)
+    project.monitored.filter(~is_shared, shares_name=True).update(shares_name=False)
 
 
 def require_scope_fits(described: DataObject, rules: Iterable[dict[str, Any]]) -> None:
@@ -105,6 +115,7 @@ def delete_object(monitored: MonitoredObject, now: datetime) -> None:
     with transaction.atomic():
         subjects = [rule.subject for rule in monitored.rules.all()]
         monitored.delete()
+        note_shared_names(monitored.project)
         incidents.forget(subjects, now)
 
 

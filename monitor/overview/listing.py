@@ -1,8 +1,9 @@
 """Searching, filtering and sorting lists. Objects and rules take the same query in the API."""
 
+from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, Any
 
-from django.db.models import Case, Count, OuterRef, Q, QuerySet, Subquery, When
+from django.db.models import Case, Count, Exists, F, Max, Min, OuterRef, Q, QuerySet, Subquery, When
 from django.db.models.functions import Coalesce
 from django.utils.functional import lazy
 from django.utils.translation import gettext_lazy
@@ -10,7 +11,7 @@ from django_filters import rest_framework as filters
 
 from checks.judge.results import Status
 from checks.templates import TEMPLATES
-from monitor.models import MonitoredObject, Rule
+from monitor.models import MonitoredObject, Result, Rule, Run, TaskInstance
 from monitor.models.rules import STATUSES
 from monitor.scores.scoring import split_search
 from projects.templatetags.ui import status_label
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from django_stubs_ext import StrOrPromise
 
 FAILING = [status.value for status in Status if status.fails]
+_BLOCKS_SHOWN_FOR = timedelta(days=7)
 
 _RULE_STATES = {
     "failing": Q(suspended=False, status__in=FAILING),
@@ -159,6 +161,26 @@ class ObjectFilter(filters.FilterSet):  # type: ignore[misc]
         for word in words.split():
             rows = rows.filter(name__icontains=word)
         return rows.filter(by_score)
+
+
+def with_periods(runs: QuerySet[Run]) -> QuerySet[Run]:
+    """Adds the first and the last period that each has measured, for its `date_label`."""
+    results = Result.objects.filter(run=OuterRef("pk")).order_by().values("run")
+    return runs.annotate(
+        first_period=Subquery(results.annotate(at=Min("period")).values("at")),
+        last_period=Subquery(results.annotate(at=Max("period")).values("at")),
+    )
+
+
+def still_blocked(instances: QuerySet[TaskInstance], now: datetime) -> QuerySet[TaskInstance]:
+    """Recent blocks that no later attempt for the same date has followed. The waived come last."""
+    later = TaskInstance.objects.filter(
+        task=OuterRef("task"), date=OuterRef("date"), pk__gt=OuterRef("pk")
+    )
+    blocked = instances.filter(
+        status=TaskInstance.Status.BLOCKED, created_at__gt=now - _BLOCKS_SHOWN_FOR
+    )
+    return blocked.exclude(Exists(later)).order_by(F("waived_at").desc(nulls_first=True), "-id")
 
 
 class RunFilter(filters.FilterSet):  # type: ignore[misc]

@@ -1,22 +1,28 @@
 """The front page, and the lists of objects and rules. A list's filters are in its URL."""
 
-from datetime import timedelta
+from typing import Any
 
-from django.db.models import Count, Exists, OuterRef, QuerySet
+from django.core.paginator import Page, Paginator
+from django.db.models import Count, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
 
+from alerts.incidents import triage
 from checks.judge.results import Status
 from monitor.models import Rule, TaskInstance
-from monitor.overview.listing import ObjectFilter, RuleFilter, with_counts
+from monitor.overview.listing import (
+    ObjectFilter,
+    RuleFilter,
+    still_blocked,
+    with_counts,
+    with_periods,
+)
 from monitor.scores import scoring
-from projects.models import Project
 from projects.people.access import ProjectRequest, project_view
 from projects.web.pages import page_of
 
 _SHOWN = 8
-_BLOCKS_SHOWN_FOR = timedelta(days=7)
 
 
 @project_view()
@@ -25,35 +31,36 @@ def overview(request: ProjectRequest) -> HttpResponse:
     rules = Rule.objects.filter(object__project=project, suspended=False)
     counts = dict(rules.order_by().values_list("status").annotate(Count("pk")))
     judged = sum(n for status, n in counts.items() if status not in ("", Status.LEARNING))
-    incidents = project.incidents.open()
+    now = timezone.now()
+    incidents = project.incidents.open().as_of(now).ranked(now)
+    causes = list(triage.causes(incidents))
+    groups = triage.groups(incidents, causes[:_SHOWN])
+    triage.mark_silenced(groups, project, now)
+    # The line for a source that is down speaks for its rules.
+    down = [each.target for each in project.incidents.open().filter(is_down=True)]
+    errors = rules.filter(status=Status.ERROR).exclude(object__source__in=down)
+    instances = TaskInstance.objects.filter(task__project=project).select_related("task")
+    runs = project.runs.select_related("object").defer("statements", "object__columns")
     context = {
         "has_source": project.grants.exists(),
         "objects": project.monitored.count(),
         "first_object": project.monitored.first(),
         "rules": sum(counts.values()),
         "score": 100 * counts.get(Status.PASS, 0) / judged if judged else None,
-        "incident_count": incidents.count(),
-        "incidents": incidents.as_of(timezone.now())[:_SHOWN],
-        "blocked": _still_blocked(project)[:_SHOWN],
-        "errors": rules.filter(status=Status.ERROR).listed()[:_SHOWN],
+        "incident_count": project.incidents.open().count(),
+        "groups": groups,
+        "listed_incidents": sum(group.count for group in groups),
+        "blocked": _first(still_blocked(instances, now)),
+        "errors": _first(errors.listed()),
         "failing_channels": project.channels.filter(is_failing=True),
-        "unguarded": project.monitored.filter(rules=None)[:_SHOWN],
-        "runs": project.runs.select_related("object").defer("statements")[:_SHOWN],
+        "unguarded": _first(project.monitored.filter(rules=None)),
+        "runs": with_periods(runs)[:_SHOWN],
     }
     return render(request, "monitor/overview.html", context)
 
 
-def _still_blocked(project: Project) -> QuerySet[TaskInstance]:
-    """Recent blocks that no later attempt for the same date has followed."""
-    later = TaskInstance.objects.filter(
-        task=OuterRef("task"), date=OuterRef("date"), pk__gt=OuterRef("pk")
-    )
-    blocked = TaskInstance.objects.filter(
-        task__project=project,
-        status=TaskInstance.Status.BLOCKED,
-        created_at__gt=timezone.now() - _BLOCKS_SHOWN_FOR,
-    )
-    return blocked.exclude(Exists(later)).select_related("task").order_by("-id")
+def _first(rows: QuerySet[Any]) -> Page[Any]:
+    return Paginator(rows, _SHOWN).page(1)
 
 
 @project_view()

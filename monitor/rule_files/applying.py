@@ -20,7 +20,7 @@ from monitor.jobs.warehouse import RequestReader
 from monitor.models import MonitoredObject, Rule, Task
 from monitor.models.rules import whole_rules
 from monitor.objects import inspection, one_time
-from monitor.objects.objects import own_definition, require_scope_fits
+from monitor.objects.objects import note_shared_names, own_definition, require_scope_fits
 from monitor.rules import rules
 from monitor.sources.sources import require_granted
 from projects.audit import audit
@@ -220,6 +220,7 @@ def _plan_rules(
 def _carry_out(plan: Plan, project: Project, now: datetime) -> None:
     for monitored in plan.objects:
         monitored.save()
+    note_shared_names(project)
     for task, spec in plan.tasks:
         pipelines.save_task(task, spec, now)
     rules.delete_rules(plan.deletions, now)

@@ -12,6 +12,7 @@ from django.utils.translation import gettext as _
 from alerts.incidents import incidents
 from alerts.incidents.policies import Hours
 from checks.base.errors import CheckError
+from checks.base.grouping import grouped
 from checks.rules import model
 from checks.rules.model import Check, DataObject
 from checks.run.rendering import rendered_sql
@@ -141,6 +142,8 @@ def store(project: Project, changes: Sequence[tuple[Rule, Spec]], now: datetime)
         vars(rule).pop("_prefetched_objects_cache", None)
     incidents.forget(unwatched, now)
     incidents.change_hours(project, hours, now)
+    for is_strong, some in grouped(stored, lambda rule: rule.is_strong).items():
+        incidents.change_strength([rule.subject for rule in some], is_strong=is_strong)
     audit.record(
         _audited(rule, old, spec)
         for (rule, spec), old in zip(changes, former, strict=True)

@@ -38,13 +38,19 @@ def rule_page(request: ProjectRequest, pk: int) -> HttpResponse:
     chart = history.chart(check, points)
     results = rule.results.select_related("run").defer("run__statements")
     results = results.order_by(F("period").desc(nulls_first=True), "-id")
-    changes = request.project.audit_entries.filter(subject=rule.subject)[:_CHANGES_SHOWN]
+    changes = page_of(
+        request,
+        request.project.audit_entries.filter(subject=rule.subject),
+        _CHANGES_SHOWN,
+        "changes",
+    )
     context = {
         "rule": rule,
         "check": check,
         "alarm": in_words(check.rule.parsed_alarm),
         "chart": chart and chart | {"acks": history.acknowledged(rule, points)},
         "changes": visibility.rule_changes(changes, request.role),
+        "changes_page": changes,
         "page": page_of(request, results, _RESULTS_SHOWN),
         "run_form": RunForm(),
     }

@@ -14,7 +14,7 @@ from monitor.backfills import backfills
 from monitor.mappings.mappings import read_rename
 from monitor.models import MonitoredObject, Result, Rule, Run
 from monitor.objects.views import find_object
-from monitor.overview.listing import RunFilter
+from monitor.overview.listing import RunFilter, with_periods
 from monitor.rules import rules
 from monitor.rules.views import find_rule
 from monitor.runs import normal_values, runs
@@ -42,13 +42,14 @@ def object_runs(request: ProjectRequest, pk: int) -> HttpResponse:
 
 
 def _listed(request: ProjectRequest, rows: QuerySet[Run]) -> dict[str, Any]:
-    listing = RunFilter(request.GET, rows)
+    listing = RunFilter(request.GET, with_periods(rows))
     return {"page": page_of(request, listing.qs), "filters": listing.form}
 
 
 @project_view()
 def run_page(request: ProjectRequest, pk: int) -> HttpResponse:
-    run = get_object_or_404(request.project.runs.select_related("object", "started_by"), pk=pk)
+    rows = with_periods(request.project.runs.select_related("object", "started_by"))
+    run = get_object_or_404(rows, pk=pk)
     results = sorted(
         run.results.prefetch_related("files"), key=lambda result: _WORST_FIRST[result.status]
     )

@@ -19,6 +19,7 @@ from monitor.jobs import reads
 from monitor.jobs.warehouse import RequestReader
 from monitor.models import MonitoredObject, Source, Upload
 from monitor.objects import inspection
+from monitor.objects.objects import note_shared_names
 from monitor.sources.sources import save_source
 from projects.models import Project
 from projects.web.validation import refusing
@@ -72,5 +73,6 @@ def _monitor(project: Project, name: str, now: datetime) -> MonitoredObject:
     monitored = known or project.monitored.create(
         source=SOURCE_NAME, name=name, full_name=name, definition={"table": name}
     )
+    note_shared_names(project)
     inspection.request(monitored, now, finds_partitions=not known)
     return monitored

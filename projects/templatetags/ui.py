@@ -10,6 +10,7 @@ from typing import Any
 import yaml
 from django import template
 from django.conf import settings
+from django.core.paginator import Page
 from django.forms import BoundField
 from django.urls import reverse
 from django.utils import timezone
@@ -35,6 +36,11 @@ _BADGES = {
     "running": ("busy", "player-play", pgettext_lazy("status", "Running")),
     "opened": ("good", "circle-check", pgettext_lazy("status", "Opened")),
     "blocked": ("bad", "x", pgettext_lazy("status", "Blocked")),
+    "waived": ("doubtful", "circle-check", pgettext_lazy("status", "Waived")),
+    "down": ("broken", "plug", pgettext_lazy("priority", "Source down")),
+    "blocking": ("bad", "x", pgettext_lazy("priority", "Blocks a task")),
+    "strong": ("bad", "alert-triangle", pgettext_lazy("priority", "Strong")),
+    "weak": ("doubtful", "bell", pgettext_lazy("priority", "Weak")),
     "released": ("doubtful", "hourglass", pgettext_lazy("status", "Released")),
     "unchecked": ("doubtful", "hourglass", pgettext_lazy("status", "Unchecked")),
     "sent": ("good", "circle-check", pgettext_lazy("status", "Sent")),
@@ -98,6 +104,13 @@ def sortable(context: template.Context, key: str, label: str, end: bool = False)
     query["sort"] = f"-{key}" if direction == "ascending" else key
     query.pop("page", None)
     return {"url": f"?{query.urlencode()}", "label": label, "direction": direction, "end": end}
+
+
+@register.simple_tag(takes_context=True)
+def turn_to(context: template.Context, page: Page[Any], number: int) -> str:
+    query = context["request"].GET.copy()
+    query[getattr(page.paginator, "key", "page")] = number
+    return f"?{query.urlencode()}"
 
 
 @register.simple_tag

@@ -5,16 +5,17 @@ from contextlib import contextmanager
 from typing import Any
 
 from django.contrib import messages
-from django.core.exceptions import ValidationError
+from django.core.exceptions import TooManyFieldsSent, ValidationError
 from django.core.paginator import Page
 from django.forms import BaseForm
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
-from django.utils.http import content_disposition_header
+from django.utils.http import content_disposition_header, url_has_allowed_host_and_scheme
 
 from projects.web.paging import QuickPaginator
 
 PAGE_SIZE = 50
+MOST_IDS = 30_000
 
 _TEXT_TYPES = {
     "csv": "text/csv",
@@ -24,8 +25,11 @@ _TEXT_TYPES = {
 }
 
 
-def page_of(request: HttpRequest, rows: Any, size: int = PAGE_SIZE) -> Page[Any]:
-    return QuickPaginator(rows, size).get_page(request.GET.get("page", 1))
+def page_of(request: HttpRequest, rows: Any, size: int = PAGE_SIZE, key: str = "page") -> Page[Any]:
+    """Where a page has several lists, each has a `key` of its own in the URL."""
+    paginator = QuickPaginator(rows, size)
+    paginator.key = key
+    return paginator.get_page(request.GET.get(key, 1))
 
 
 def form_page(request: HttpRequest, form: BaseForm, title: str, **context: Any) -> HttpResponse:
@@ -34,8 +38,18 @@ def form_page(request: HttpRequest, form: BaseForm, title: str, **context: Any) 
 
 
 def ids_in(data: QueryDict, key: str) -> list[int]:
-    """What could be no row's id is left out."""
-    return [int(each) for each in data.getlist(key) if each.isdecimal() and len(each) < 19]
+    """A value may hold several, with commas between. What could be no row's id is left out."""
+    given = ",".join(data.getlist(key)).split(",")
+    if len(given) > MOST_IDS:
+        raise TooManyFieldsSent
+    return [int(each) for each in given if each.isdecimal() and len(each) < 19]
+
+
+def came_from(request: HttpRequest, otherwise: str) -> str:
+    """The page that the URL's `next` names, if it is one of this site's."""
+    path = request.GET.get("next", "")
+    is_ours = path.startswith("/") and url_has_allowed_host_and_scheme(path, allowed_hosts=None)
+    return path if is_ours else otherwise
 
 
 def download(text: str, name: str) -> HttpResponse:

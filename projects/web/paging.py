@@ -10,6 +10,8 @@ MOST_COUNTED = 20_000
 class QuickPaginator(Paginator[Any]):
     """Counts only so far past the page that is asked for, since millions take long to count."""
 
+    # The URL's parameter that holds the page's number.
+    key = "page"
     _reach = MOST_COUNTED
 
     def validate_number(self, number: Any) -> int:

@@ -71,6 +71,23 @@ async function suggestName(form) {
 on("change", "[data-names-itself] #template", (part) => suggestName(part.closest("form")));
 on("htmx:afterSettle", "[data-names-itself]", suggestName);
 
-on("change", "[data-tick-all]", (box) => {
-  for (const each of box.form.querySelectorAll("[data-tick]")) each.checked = box.checked;
+// data-tick-all ticks each data-tick in its data-ticks, or else in its form.
+// data-tick-matching="87" does too, and stands for the rows on other pages as well.
+on("change", "[data-tick-all], [data-tick-matching]", (box) => {
+  const within = box.closest("[data-ticks], form");
+  for (const each of within.querySelectorAll("[data-tick], [data-tick-all]")) each.checked = box.checked;
+  const matching = within.querySelector("[data-tick-matching]");
+  if (matching && !box.checked) matching.checked = false;
 });
+
+function countTicks(form) {
+  const counter = form.querySelector("[data-ticked]");
+  if (!counter) return;
+  const unticked = form.querySelectorAll("[data-tick]:not(:checked)").length;
+  const matching = form.querySelector("[data-tick-matching]");
+  const all = matching?.checked ? matching.dataset.tickMatching : form.querySelectorAll("[data-tick]").length;
+  if (matching) matching.indeterminate = matching.checked && unticked > 0;
+  counter.textContent = counter.dataset.ticked.replace("#", (all - unticked).toLocaleString("en"));
+}
+on("change", "form[data-ticks]", countTicks);
+addEventListener("pageshow", () => document.querySelectorAll("form[data-ticks]").forEach(countTicks));

@@ -89,7 +89,11 @@ def test_the_inbox_acknowledges_assigns_and_filters(api, project, pages, add_rul
     pages.post(f"{INBOX}assign/", {"incident": [third], "owner": "editor"})
 
     def listed(query):
-        return [each.pk for each in pages.get(f"{INBOX}?{query}").context["page"]]
+        return [
+            each.pk
+            for group in pages.get(f"{INBOX}?{query}").context["groups"]
+            for each in group.shown
+        ]
 
     assert listed("status=acknowledged") == others
     assert listed("owner=editor") == listed("status=open") == listed("q=thi") == [third]

@@ -80,6 +80,14 @@ def test_all_that_match_means_the_lists_own_query(pages, three):
     assert list(Rule.objects.values_list("suspended", flat=True)) == [False, True, False]
 
 
+def test_all_that_match_leaves_out_a_row_that_was_unticked(pages, three):
+    listed = ",".join(map(str, three[:2]))
+
+    pages.post(BULK, {"action": "suspend", "all": "on", "listed": listed, "ticked": three[:1]})
+
+    assert list(Rule.objects.values_list("suspended", flat=True)) == [True, False, True]
+
+
 def test_ticked_objects_are_run_after_asking_for_the_date(pages, orders, three):
     asked = {"action": "run", "ticked": [orders["id"]]}
     before = Run.objects.count()
