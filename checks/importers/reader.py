@@ -8,18 +8,28 @@ from checks.base.errors import InputError
 from checks.base.fields import problems
 from checks.base.language import _
 from checks.importers import dataplex
-from checks.rules.documents import MAX_BYTES, Document, read_documents
+from checks.rules.documents import Document, decode, read_documents
 from checks.rules.model import RuleFile
 
+MAX_MANIFEST_BYTES = 200 * 2**20
+
 _PROBLEMS_SHOWN = 20
+# In JSON, no text value can hold this with its quotes as they are.
+_DBT_KEY = '"dbt_schema_version"'
 
 
 def read_file(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
-            return file.read(MAX_BYTES + 1)
+            return file.read(MAX_MANIFEST_BYTES + 1)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}.") from None
+
+
+def is_manifest(content: bytes) -> bool:
+    """Whether dbt wrote it."""
+    is_json = content[:1000].lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n")[:1] == b"{"
+    return is_json and any(_DBT_KEY.encode(each) in content for each in ("utf-8", "utf-16-le"))
 
 
 def read_rules(
@@ -29,6 +39,11 @@ def read_rules(
 
     A document is Weir's own or a Dataplex spec. `table` and `source` say what a spec is about.
     """
+    if is_manifest(content):
+        from checks.importers.dbt.project import read_project
+
+        _refuse_table(table, file)
+        return read_project(decode(content, file, MAX_MANIFEST_BYTES), file, source)
     documents = read_documents(content, file)
     if not documents:
         raise InputError(
@@ -65,10 +80,12 @@ def _validate(document: Document, table: str | None, source: str | None) -> Rule
             key = next((f"{step}: " for step in reversed(path) if isinstance(step, str)), "")
             lines.append(f"{document.place(path)}: {key}{message}")
         raise InputError("\n".join(lines)) from None
+    _refuse_table(table, document.place(()))
+    return own
+
+
+def _refuse_table(table: str | None, place: str) -> None:
     if table is not None:
         raise InputError(
-            _("{place}: Only a Dataplex spec takes a table. This file names its own.").format(
-                place=document.place(())
-            )
+            _("{place}: This file names its own tables, so it takes no other.").format(place=place)
         )
-    return own

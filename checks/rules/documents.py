@@ -37,11 +37,11 @@ class Document:
         return f"{self.file}:{self.lines.get(path, 1)}"
 
 
-def decode(content: bytes, file: str) -> str:
-    if len(content) > MAX_BYTES:
+def decode(content: bytes, file: str, most_bytes: int = MAX_BYTES) -> str:
+    if len(content) > most_bytes:
         raise InputError(
             _("{file}: The file is larger than {most} MB.").format(
-                file=file, most=MAX_BYTES // 2**20
+                file=file, most=most_bytes // 2**20
             )
         )
     try:

@@ -28,6 +28,9 @@ class Freshness(Template):
     can_measure_the_past: ClassVar[bool] = False
 
     column: Name = parameter("column", gettext_noop("Date or time column"))
+    include_future: bool = parameter(
+        "switch", gettext_noop("Count times that are in the future"), default=False
+    )
 
     def metric(self, rows: Rows) -> Metric:
         times = times_of(rows[self.column])
@@ -42,7 +45,7 @@ class Freshness(Template):
         if not reading.details:
             return reading
         latest = context.now + _CLOCK_SKEW
-        if datetime.fromisoformat(reading.details["newest"]) > latest:
+        if not self.include_future and datetime.fromisoformat(reading.details["newest"]) > latest:
             reading = replace(reading, details=self._without_future(context.rows, latest))
         age = context.now.astimezone(UTC) - datetime.fromisoformat(reading.details["newest"])
         return replace(reading, value=Fraction(age // timedelta(microseconds=1), 60_000_000))

@@ -12,7 +12,7 @@ from sqlglot import Dialect, exp
 from sqlglot.errors import SqlglotError
 
 from checks.base.columns import ColumnInfo, Kind
-from checks.base.errors import CheckError, QuotingError, SourceError
+from checks.base.errors import CheckError, SourceError
 from checks.base.language import _, gettext_noop
 from checks.engines.catalogue import TableName
 from checks.engines.engine import Engine
@@ -21,7 +21,6 @@ from checks.sql.build import Sql
 from checks.user_sql import guard, meanings, time_meanings, time_zones
 
 _TEXT_OR_COMMENT = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|(?:--|#).*""")
-_STATED_ERROR = re.compile(r"SELECT ERROR\('([^'\\]*)'\)")
 _ONLY_IN_BIGQUERY = {
     r"\bLANGUAGE\s+js\b": gettext_noop("A JavaScript function"),
     r"\bCREATE\s+(?:OR\s+REPLACE\s+)?(?:TEMP(?:ORARY)?\s+)?FUNCTION\b": "CREATE FUNCTION",
@@ -52,8 +51,6 @@ def translated(
     sql: str, engine: Engine, at: datetime, columns: Mapping[str, ColumnInfo] | None = None
 ) -> str:
     """`columns` are those of the rule's rows, which GoogleSQL may name in any letter case."""
-    if stated := _STATED_ERROR.fullmatch(sql):
-        raise QuotingError(stated[1])
     code = _TEXT_OR_COMMENT.sub("''", sql)
     for pattern, construct in _ONLY_IN_BIGQUERY.items():
         if found := re.search(pattern, code, re.IGNORECASE):

@@ -21,6 +21,8 @@ from checks.time import patterns
 
 _DATA = re.compile(r"\$\{\s*data\(\)\s*\}")
 _FIRST_WORD = re.compile(r"(?:\s|--[^\n]*|/\*.*?\*/)*+(\w+)", re.DOTALL)
+# What an importer writes for a check that it cannot translate.
+_STATED_ERROR = re.compile(r"SELECT ERROR\('([^'\\]*)'\)")
 DATA_MARK = "weir_selected_rows"
 
 _WRITES = (exp.DML, exp.DDL, exp.Command, exp.Copy, exp.Drop, exp.Alter, exp.Set, exp.Into)
@@ -66,6 +68,8 @@ def moves_with_time(sql: str | None) -> bool:
 
 def parsed(sql: str, dialect: Dialect, at: datetime) -> Sql:
     """One statement, not yet checked, with a table called `DATA_MARK` for `${data()}`."""
+    if stated := _STATED_ERROR.fullmatch(sql):
+        raise QuotingError(stated[1])
     try:
         trees = _trees(_DATA.sub(DATA_MARK, patterns.fill(sql, at)), dialect)
     except ParseError as error:

@@ -1,19 +1,14 @@
 """Each Dataplex rule as one of Weir's. Dataplex says when to pass, and Weir when to alarm."""
 
-import re
-from collections import Counter
-from collections.abc import Sequence
 from itertools import islice
 from math import isfinite
-from typing import Any
 
 from sqlglot import exp
 
 from checks.base.language import _, use_language
 from checks.importers.dataplex.spec import Range, RulePart, SpecRule, StatisticRange
+from checks.importers.imported import Keys, never_passing
 from checks.rules.model import Rule
-
-Keys = dict[str, Any]
 
 _TYPES = [
     key for key in SpecRule.model_fields if key.endswith(("expectation", "assertion", "reference"))
@@ -46,25 +41,6 @@ def catalog_rules() -> Rule:
     return Rule.model_validate(_never_passing("catalog rules", why))
 
 
-def with_unique_names(rules: Sequence[Rule]) -> list[Rule]:
-    """A repeated name gets the rule's column after it, and if that is not enough, a number."""
-    times = Counter(rule.name for rule in rules)
-    taken = {name for name in times if times[name] == 1}
-    numbers: Counter[str] = Counter()
-    named = []
-    for rule in rules:
-        name = rule.name
-        if times[name] > 1:
-            columns = [column for column in rule.scored_columns if column not in name.split()]
-            name = stem = " ".join([name, *columns])[:_ROOM_FOR_A_NAME]
-            while name in taken:
-                numbers[stem] += 1
-                name = f"{stem} {numbers[stem] + 1}"
-            taken.add(name)
-        named.append(rule.model_copy(update={"name": name}))
-    return named
-
-
 def _unsupported(rule: SpecRule) -> Keys | None:
     """What stands for a rule that Weir cannot run."""
     types: list[RulePart] = [getattr(rule, key) for key in _TYPES if getattr(rule, key)]
@@ -86,8 +62,7 @@ def _unsupported(rule: SpecRule) -> Keys | None:
 
 def _never_passing(name: str, why: str) -> Keys:
     """An assertion that ends in `error` until someone writes its SQL. It is stored, so English."""
-    sql = "SELECT ERROR('{}')".format(re.sub(r"[^\w.-]", " ", why))
-    return {"name": name[:_ROOM_FOR_A_NAME], "template": "sql_assertion", "sql": sql}
+    return {"name": name[:_ROOM_FOR_A_NAME]} | never_passing(why)
 
 
 def _about(rule: SpecRule) -> Keys:

@@ -11,8 +11,9 @@ from pydantic import ValidationError
 from checks.base.fields import Location, problems
 from checks.base.language import _, gettext_noop
 from checks.importers.dataplex.filters import parse_filter
-from checks.importers.dataplex.rules import Keys, as_rule, catalog_rules, with_unique_names
+from checks.importers.dataplex.rules import as_rule, catalog_rules
 from checks.importers.dataplex.spec import Execution, FlatScan, Scan, Settings, Spec, snake_case
+from checks.importers.imported import Keys, with_unique_names
 from checks.rules.model import DataObject, Rule
 from checks.time.schedules import split_zone
 

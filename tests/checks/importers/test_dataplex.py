@@ -193,7 +193,7 @@ def test_a_filter_suspends_the_rules_that_it_does_not_pick(picking, picked):
         ("rules: [{column: a}]\nfilter: threshold > high", r":2: filter: .*with a number"),
         ("rules: [{column: a}]\nfilter: " + "(" * 1999, r":2: filter: .*read at '\('"),
         ("dataDiscoverySpec: {}", r":1: .*has no rules"),
-        (AS_WEIRS, "Only a Dataplex spec takes a table"),
+        (AS_WEIRS, "This file names its own tables"),
     ],
 )
 def test_a_mistake_is_named_with_its_line(spec, message):

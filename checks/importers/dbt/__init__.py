@@ -1,0 +1,1 @@
+"""A dbt project's manifest, read as Weir's objects."""

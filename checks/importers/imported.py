@@ -1,0 +1,176 @@
+"""What the readers of other tools' files share: one rule for each check, in the file's order.
+
+Names and reasons are stored with the rules, so they are in English whoever imports the file.
+"""
+
+import hashlib
+import json
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from decimal import Decimal
+from itertools import islice
+from typing import Any
+
+from pydantic import ValidationError
+
+from checks.base.fields import MAX_TEXT_LENGTH, problems
+from checks.base.language import use_language
+from checks.rules.model import Check, DataObject, Rule, RuleFile
+
+Keys = dict[str, Any]
+
+# The label that says which file an object or a rule came from.
+ORIGIN = "imported_from"
+
+_MAX_NAME_LENGTH, _ROOM_FOR_A_NAME = 200, 180
+_MOST_LABELS = 63
+_NUMBER = re.compile(r"[-+]?(\d{1,40}(\.\d{0,40})?|\.\d{1,40})([eE][-+]?\d\d?)?", re.ASCII)
+
+
+class UntranslatableError(ValueError):
+    """No rule would give the other tool's verdict. The message says why."""
+
+
+class ImportedFile(RuleFile):
+    """Another tool's checks, which say nothing of when to run or whom to alert."""
+
+    # Where each rule stood in the file, object by object.
+    positions: list[int] = []
+    # Set if the file is all of a project, so that whatever it lacks is gone.
+    origin: str | None = None
+
+    def checks(self, default_zone: str = "UTC") -> list[Check]:
+        checks = zip(self.positions, super().checks(default_zone), strict=True)
+        return [check for _position, check in sorted(checks, key=lambda pair: pair[0])]
+
+
+class Collector:
+    """Gathers rules under their objects."""
+
+    def __init__(self, source: str | None) -> None:
+        self._source = source or "default"
+        self._objects: dict[str, tuple[DataObject, dict[int, Rule]]] = {}
+        self._count = 0
+
+    def add(self, on: Keys, described: Keys, translate: Callable[[], Keys]) -> None:
+        """A check that cannot be translated becomes a rule that ends in `error` and says why.
+
+        `on` is the object, unless the translation gives another as `object`. Raises
+        ValidationError if `on` or `described` is at fault.
+        """
+        described = described | {"name": _short(described["name"])}
+        with use_language("en"):
+            try:
+                keys = described | translate()
+                rules = self._rules_of(keys.pop("object", on))
+                rule = Rule.model_validate(keys)
+            except ValueError as error:
+                rules = self._rules_of(on)
+                rule = Rule.model_validate(described | never_passing(_reason(error)))
+        rules[self._count] = rule
+        self._count += 1
+
+    def parts(self) -> Keys:
+        """The fields of an `ImportedFile`."""
+        filled = [(described, rules) for described, rules in self._objects.values() if rules]
+        return {
+            "objects": [
+                described.model_copy(update={"rules": with_unique_names(list(rules.values()))})
+                for described, rules in filled
+            ],
+            "positions": [position for _described, rules in filled for position in rules],
+        }
+
+    def _rules_of(self, keys: Keys) -> dict[int, Rule]:
+        identity = json.dumps(keys, sort_keys=True)
+        if identity not in self._objects:
+            described = DataObject.model_validate({"source": self._source} | keys)
+            self._objects[identity] = described, {}
+        return self._objects[identity][1]
+
+
+def _reason(error: ValueError) -> str:
+    if not isinstance(error, ValidationError):
+        return str(error)
+    path, message = problems(error)[0]
+    return " - ".join([*(step for step in path if isinstance(step, str)), message])
+
+
+def _short(name: str) -> str:
+    """Two long names that start alike stay apart."""
+    if len(name) <= _MAX_NAME_LENGTH:
+        return name
+    digest = hashlib.sha256(name.encode(errors="replace")).hexdigest()
+    return f"{name[:_ROOM_FOR_A_NAME]}_{digest[:12]}"
+
+
+def never_passing(why: str) -> Keys:
+    """An assertion that ends in `error` until someone writes its SQL."""
+    words = re.sub(r"[^\w.,:()<>=!%/*-]+", " ", why[:MAX_TEXT_LENGTH]).strip()
+    return {"template": "sql_assertion", "sql": f"SELECT ERROR('{words}')"}
+
+
+def with_unique_names(rules: Sequence[Rule]) -> list[Rule]:
+    """A repeated name gets the rule's column after it, and if that is not enough, a number."""
+    times = Counter(rule.name for rule in rules)
+    taken = {name for name in times if times[name] == 1}
+    numbers: Counter[str] = Counter()
+    named = []
+    for rule in rules:
+        name = rule.name
+        if times[name] > 1:
+            columns = [column for column in rule.scored_columns if column not in name.split()]
+            name = stem = " ".join([name, *columns])[:_ROOM_FOR_A_NAME]
+            while name in taken:
+                numbers[stem] += 1
+                name = f"{stem} {numbers[stem] + 1}"
+            taken.add(name)
+        named.append(rule if name == rule.name else rule.model_copy(update={"name": name}))
+    return named
+
+
+def as_description(text: object) -> str | None:
+    return text.strip()[:MAX_TEXT_LENGTH] or None if isinstance(text, str) else None
+
+
+def as_labels(labels: Mapping[str, object]) -> dict[str, str]:
+    """As many as fit beside the origin."""
+    plain = ((key, text) for key, text in labels.items() if key and isinstance(text, str))
+    return {
+        key[:_MAX_NAME_LENGTH]: text[:_MAX_NAME_LENGTH] for key, text in islice(plain, _MOST_LABELS)
+    }
+
+
+def is_number(written: object) -> bool:
+    return isinstance(written, str | int | float) and bool(_NUMBER.fullmatch(str(written).strip()))
+
+
+def number(written: object, key: str) -> Decimal:
+    if not is_number(written):
+        raise UntranslatableError(f"{key} must be a number.")
+    return Decimal(str(written).strip())
+
+
+def alarm_outside(
+    low: object, high: object, *, strict_min: bool = False, strict_max: bool = False
+) -> str:
+    """The alarm for a value that must be within the bounds, of which None is no bound."""
+    bounds = {"<=" if strict_min else "<": low, ">=" if strict_max else ">": high}
+    given = {sign: number(each, "A bound") for sign, each in bounds.items() if each is not None}
+    if not given:
+        raise UntranslatableError("It has neither a lowest nor a highest value.")
+    if list(given) == ["<", ">"] and given["<"] == given[">"]:
+        return f"value != {given['<']:f}"
+    return " or ".join(f"value {sign} {bound:f}" for sign, bound in given.items())
+
+
+def all_of(conditions: Iterable[str | None]) -> str | None:
+    """Conditions in SQL, joined by AND."""
+    given = [each.strip() for each in conditions if each and each.strip()]
+    return " AND ".join(map(enclosed, given)) if given[1:] else next(iter(given), None)
+
+
+def enclosed(sql: str) -> str:
+    """In parentheses, which a comment at its end cannot swallow."""
+    return f"({sql}\n)" if "--" in sql else f"({sql})"
