@@ -46,6 +46,9 @@ _PLAIN_MESSAGES = {
     "int_parsing": gettext_noop(
         "Input should be a valid integer, unable to parse string as an integer"
     ),
+    "decimal_max_places": gettext_noop(
+        "Decimal input should have no more than {decimal_places} decimal places"
+    ),
     "decimal_parsing": gettext_noop("Input should be a valid decimal"),
 }
 

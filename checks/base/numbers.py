@@ -17,7 +17,7 @@ def exact(cell: object) -> Number | None:
     """A driver's number as a fraction. A float counts as the decimal it prints as."""
     if cell is None:
         return None
-    if isinstance(cell, int):
+    if isinstance(cell, int | Fraction):
         return Fraction(cell)
     if not isinstance(cell, float | Decimal):
         raise CheckError(_("The measured value is not a number."))

@@ -1,6 +1,7 @@
 """Running a plan, so that a statement which fails costs only the rule at fault its result."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 
 from sqlglot import exp
@@ -19,6 +20,19 @@ _ROWS_WORTH_TWO_CONNECTIONS = 5_000
 
 def measure(scan: Scan, requests: Sequence[Request], on_done: Callable[[int], None]) -> None:
     """Give each request its readings or its error. `on_done` gets the count of each step."""
+    _measure(scan, requests, on_done)
+    apart = [each for each in requests if scan.group_by and not (each.adds_up or each.error)]
+    if not apart:
+        return
+    wholes = [Request(each.metric, each.only) for each in apart]
+    _measure(replace(scan, group_by=()), wholes, lambda count: None)
+    for request, whole in zip(apart, wholes, strict=True):
+        request.whole, request.error = whole, whole.error
+        pairs = zip(whole.readings, request.readings, strict=False)
+        request.readings = [replace(all_rows, segments=own.segments) for all_rows, own in pairs]
+
+
+def _measure(scan: Scan, requests: Sequence[Request], on_done: Callable[[int], None]) -> None:
     try:
         statistics = _statistics(scan, requests)
     except SourceError as error:
@@ -69,15 +83,15 @@ def _prepared(scan: Scan, step: Step) -> Iterator[tuple[Step, Statement, str]]:
 def _settle(step: Step, statement: Statement, fetch: Fetch) -> None:
     scan = statement.scan
     try:
-        rows = statement.rows_by_period(fetch())
+        rows = fetch()
     except Exception as error:
         for smaller in _after_failure(step, error):
             for part, again, sql in _prepared(scan, smaller):
                 _settle(part, again, partial(scan.table.engine.connection.execute, sql))
         return
-    for request, read in statement.readers.items():
+    for request in statement.readers:
         try:
-            request.readings = [read(row) for row in rows]
+            request.readings = statement.read(request, rows)
         except Exception as error:
             request.error = as_check_error(error)
 
@@ -88,10 +102,10 @@ def _after_failure(step: Step, error: Exception) -> list[Step]:
     if isinstance(error, SourceError) or (len(requests) == 1 and step == simplest(requests)):
         _fail(requests, as_check_error(error))
         return []
-    plain = [request for request in requests if not request.key]
+    plain = [request for request in requests if request.is_plain]
     halves = [plain[: len(plain) // 2], plain[len(plain) // 2 :]]
-    keyed = [[request] for request in requests if request.key]
-    return [simplest(part) for part in halves + keyed if part]
+    others = [[request] for request in requests if not request.is_plain]
+    return [simplest(part) for part in halves + others if part]
 
 
 def _fail(requests: Sequence[Request], error: CheckError) -> None:

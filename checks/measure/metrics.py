@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from fractions import Fraction
 from typing import Any, Literal
 
 from checks.base.errors import CheckError
@@ -42,6 +43,18 @@ class Unreadable:
     condition: Sql
     error: CheckError
 
+    def guarding(
+        self, read: Callable[[Row], Reading], count: Callable[[Row], int]
+    ) -> Callable[[Row], Reading]:
+        """`count` gives the number of rows that meet the condition."""
+
+        def guarded(row: Row) -> Reading:
+            if count(row):
+                raise self.error
+            return read(row)
+
+        return guarded
+
 
 @dataclass(frozen=True, eq=False)
 class Share:
@@ -61,6 +74,28 @@ class Aggregate:
 
     function: Literal["sum", "count", "avg", "min", "max"]
     columns: Sequence[Column] = ()
+    unreadable: Unreadable | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Quantile:
+    """The value that a share of a column's values lie below, NULLs left out."""
+
+    column: Column
+    share: Fraction
+    # Whether it may lie between two values, and is not the first that reaches the share.
+    interpolates: bool
+    unreadable: Unreadable | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Variance:
+    """Of a column's values, NULLs left out. Its root is the standard deviation."""
+
+    column: Column
+    # Whether to divide by one less than the number of values.
+    is_of_sample: bool
+    takes_root: bool
     unreadable: Unreadable | None = None
 
 
@@ -114,7 +149,9 @@ class Computed:
     """A reading of one period that takes statements of its own. The planner never sees it."""
 
     read: Callable[[Trace], Reading]
+    # For a template that can be grouped: each segment's reading.
+    read_segments: Callable[[Trace, Sequence[Column]], Mapping[Segment, Reading]] | None = None
 
 
-Planned = Share | Aggregate | Surplus | DistinctCount | Expression
+Planned = Share | Aggregate | Quantile | Variance | Surplus | DistinctCount | Expression
 Metric = Planned | Computed

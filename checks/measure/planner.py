@@ -11,6 +11,7 @@ from checks.base.grouping import grouped
 from checks.engines.statistics import Statistics
 from checks.measure.keys import Bitmap, ByKey, Sorted
 from checks.measure.metrics import Expression, Share
+from checks.measure.ranks import ranked
 from checks.measure.scan import Request, Scan
 from checks.measure.shapes import Shape, by_value, one_pass
 from checks.tables.column import Column
@@ -36,7 +37,8 @@ def plan(scan: Scan, requests: Sequence[Request], statistics: Statistics) -> lis
     taken = {request for step in by_values for request in step.requests}
     rest = [request for request in requests if request not in taken]
     return [
-        *_plain_steps(scan, [request for request in rest if not request.key]),
+        *_ranked_steps(scan, [request for request in rest if request.ranked]),
+        *_plain_steps(scan, [request for request in rest if request.is_plain]),
         *_key_steps(scan, [request for request in rest if request.key], statistics),
         *by_values,
     ]
@@ -44,7 +46,14 @@ def plan(scan: Scan, requests: Sequence[Request], statistics: Statistics) -> lis
 
 def simplest(requests: Sequence[Request]) -> Step:
     """The step for one request, or for plain ones, that asks the least of an engine."""
+    if requests[0].ranked:
+        return Step(ranked, requests)
     return Step(ByKey(_distinct(requests[0].key)) if requests[0].key else one_pass, requests)
+
+
+def _ranked_steps(scan: Scan, requests: Sequence[Request]) -> Iterator[Step]:
+    for together in grouped(requests, lambda each: (id(each.only), each.ranked)).values():
+        yield from _in_batches(scan, ranked, together)
 
 
 def _plain_steps(scan: Scan, requests: Sequence[Request]) -> Iterator[Step]:
@@ -55,7 +64,8 @@ def _plain_steps(scan: Scan, requests: Sequence[Request]) -> Iterator[Step]:
 
 
 def _in_batches(scan: Scan, shape: Shape, requests: Sequence[Request]) -> Iterator[Step]:
-    size = (scan.table.engine.dialect.max_select_items - 1) // _MAX_ITEMS_PER_REQUEST
+    room = scan.table.engine.dialect.max_select_items - 1 - len(scan.group_by)
+    size = room // _MAX_ITEMS_PER_REQUEST
     for start in range(0, len(requests), size):
         yield Step(shape, requests[start : start + size])
 

@@ -7,7 +7,16 @@ from functools import cached_property
 from sqlglot import exp
 
 from checks.base.errors import CheckError
-from checks.measure.metrics import DistinctCount, Planned, Reading, Share, Surplus
+from checks.measure.metrics import (
+    Aggregate,
+    DistinctCount,
+    Planned,
+    Quantile,
+    Reading,
+    Share,
+    Surplus,
+    Variance,
+)
 from checks.sql import build
 from checks.sql.build import Sql
 from checks.tables.column import Column
@@ -25,6 +34,27 @@ class Request:
     readings: list[Reading] = field(default_factory=list)
     error: CheckError | None = None
     statement: str = ""
+    # The same metric of all the segments together, where theirs do not add up to it.
+    whole: "Request | None" = None
+
+    @property
+    def statements(self) -> list[str]:
+        return [each.statement for each in (self, self.whole) if each and each.statement]
+
+    @property
+    def adds_up(self) -> bool:
+        """Whether the totals of its segments settle the reading of them all."""
+        return isinstance(self.metric, Share | Aggregate)
+
+    @property
+    def ranked(self) -> Sql | None:
+        """The values whose spread it measures, if it does."""
+        return self.metric.column.sql if isinstance(self.metric, Quantile | Variance) else None
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether aggregates of the table's own rows measure it."""
+        return not self.key and self.ranked is None
 
     @property
     def key(self) -> tuple[Column, ...]:
@@ -45,6 +75,13 @@ class Scan:
     fixed: Sql | None
     # The condition that picks each period's rows. No row meets two; None picks every row.
     periods: Sequence[Sql | None]
+    group_by: Sequence[Column] = ()
+
+    @cached_property
+    def groups(self) -> list[Sql]:
+        """What sets rows apart to be measured: their segment's values, then their period."""
+        keys = [column.fetchable_key for column in self.group_by]
+        return keys if self.period_number is None else [*keys, self.period_number]
 
     @cached_property
     def where(self) -> Sql | None:

@@ -56,6 +56,7 @@ def _reader(statement: Statement, request: Request, only: Sql | None) -> Reader:
             return lambda row: read(row[cell], rows(row))
         case Surplus() | DistinctCount() as metric:
             return read_lone_key(statement, metric, sort_key(metric.key[0]))
+    raise TypeError(request.metric)
 
 
 def _guarded(
@@ -63,14 +64,7 @@ def _guarded(
 ) -> Reader:
     if unreadable is None:
         return reader
-    count = statement.count(build.all_of(only, unreadable.condition))
-
-    def read(row: Row) -> Reading:
-        if count(row):
-            raise unreadable.error
-        return reader(row)
-
-    return read
+    return unreadable.guarding(reader, statement.count(build.all_of(only, unreadable.condition)))
 
 
 def _share(statement: Statement, metric: Share, only: Sql | None) -> Reader:
@@ -94,7 +88,7 @@ def _aggregate(statement: Statement, metric: Aggregate, only: Sql | None) -> Rea
     # Engines round an average, each in its own way. A sum over a count is exact.
     combine = {"min": min, "max": max}.get(metric.function)
     cells = [
-        (statement.place(aggregate), factor)
+        (statement.place(aggregate, combine or sum), factor)
         for column, values in parts
         for aggregate, factor in (
             [(column.dialect.aggregate(metric.function, values, column.info), 1)]

@@ -1,64 +1,72 @@
 """A statement under construction: its select list, and how each request is read from a row."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Self
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 from sqlglot import exp
 
 from checks.base.columns import Kind
+from checks.base.grouping import grouped
+from checks.base.numbers import exact
 from checks.engines.connection import Row
 from checks.measure.metrics import Reading
 from checks.measure.scan import Request, Scan
+from checks.measure.segments import MAX_SEGMENTS, by_segment
 from checks.sql import build
 from checks.sql.build import Sql
 
 Reader = Callable[[Row], Reading]
 Count = Callable[[Row], int]
 
-_ROWS, _PERIOD = "weir_rows", "weir_period"
+# Makes one total of the totals of several segments.
+Combine = Callable[[list[Any]], Any]
+
+_ROWS = "weir_rows"
 
 
 @dataclass
 class Statement:
-    """Where the scan has several periods, each row of the result ends with its period's number."""
+    """Each row of its result holds the select list, and then the scan's `groups`."""
 
     scan: Scan
     relation: Sql
     where: Sql | None
-    period_number: Sql | None
+    groups: Sequence[Sql]
     # How many of the table's rows each row of the relation stands for. None is one.
     weight: Sql | None = None
     readers: dict[Request, Reader] = field(default_factory=dict)
     _items: dict[Sql, int] = field(default_factory=dict)
+    _combines: dict[int, Combine] = field(default_factory=dict)
 
     @classmethod
     def over_rows(cls, scan: Scan, only: Sql | None) -> Self:
-        return cls(scan, scan.table.relation, build.all_of(scan.where, only), scan.period_number)
+        return cls(scan, scan.table.relation, build.all_of(scan.where, only), scan.groups)
 
     @classmethod
     def over_groups(
         cls, scan: Scan, only: Sql | None, keys: Mapping[str, Sql], totals: Mapping[str, Sql]
     ) -> Self:
-        """Over one row for each period and key. It goes by the table's alias and these names."""
-        alias, period_number = scan.table.alias, None
-        if scan.period_number is not None:
-            keys = {**keys, _PERIOD: scan.period_number}
-            period_number = build.column(alias, _PERIOD)
+        """Over one row for each group and key. It goes by the table's alias and these names."""
+        alias = scan.table.alias
+        groups = {f"weir_group{number}": each for number, each in enumerate(scan.groups)}
+        keys = {**keys, **groups}
         named = {**keys, **totals, _ROWS: build.count()}
         items = [build.alias(item, name) for name, item in named.items()]
         where = build.all_of(scan.where, only)
-        groups = build.subquery(
-            build.select(items, scan.table.relation, where, keys.values()), alias
-        )
-        return cls(scan, groups, None, period_number, build.column(alias, _ROWS))
+        inner = build.select(items, scan.table.relation, where, dict.fromkeys(keys.values()))
+        outer = [build.column(alias, name) for name in groups]
+        return cls(scan, build.subquery(inner, alias), None, outer, build.column(alias, _ROWS))
 
-    def place(self, aggregate: Sql) -> int:
+    def place(self, aggregate: Sql, combine: Combine | None = None) -> int:
         """Its position in the select list. What two rules both need is computed once."""
-        return self._items.setdefault(aggregate, len(self._items))
+        position = self._items.setdefault(aggregate, len(self._items))
+        if combine:
+            self._combines[position] = combine
+        return position
 
     def whole(self, aggregate: Sql) -> Count:
-        position = self.place(aggregate)
+        position = self.place(aggregate, sum)
         return lambda row: int(row[position] or 0)
 
     def count(self, condition: Sql | None = None) -> Count:
@@ -76,16 +84,31 @@ class Statement:
         return self.whole(build.count(condition))
 
     def sql(self) -> str:
-        group = [] if self.period_number is None else [self.period_number]
-        query = build.select([*self._items, *group], self.relation, self.where, group)
+        query = build.select([*self._items, *self.groups], self.relation, self.where, self.groups)
+        if self.scan.group_by:  # If it cuts anything off, some period has too many segments.
+            query.limit(MAX_SEGMENTS * len(self.scan.periods) + 1, copy=False)
         return self.scan.table.engine.dialect.render(query)
 
-    def rows_by_period(self, rows: Sequence[Row]) -> list[Row]:
-        """A period with no rows is absent from a grouped result, and reads as all NULL."""
-        if self.period_number is None:
-            return list(rows)
-        found = {row[-1]: row for row in rows}
-        return [found.get(n, [None] * len(self._items)) for n in range(len(self.scan.periods))]
+    def read(self, request: Request, rows: Sequence[Row]) -> list[Reading]:
+        """One reading for each period. One with no rows is absent, and reads as all NULL."""
+        read, periods = self.readers[request], range(len(self.scan.periods))
+        by_period = grouped(rows, lambda row: row[-1] if periods[1:] else 0)
+        if self.scan.group_by:
+            return [self._with_segments(request, by_period.get(n, [])) for n in periods]
+        return [read(by_period.get(n, [[None] * len(self._items)])[0]) for n in periods]
+
+    def _with_segments(self, request: Request, rows: Sequence[Row]) -> Reading:
+        """Unless the request adds up, only the segments are read."""
+        read, found = self.readers[request], by_segment(self.scan.group_by, rows, len(self._items))
+        segments = {key: reading for key, row in found.items() if (reading := read(row)).rows}
+        if not request.adds_up:
+            return Reading(None, 0, segments=segments)
+        totals: list[Any] = [None] * len(self._items)
+        for position, combine in self._combines.items():
+            # Text stands in for a total that the reader of another request refuses.
+            cells = [row[position] for row in rows if not isinstance(row[position], str | None)]
+            totals[position] = combine(list(map(exact, cells))) if cells else None
+        return replace(read(totals), segments=segments)
 
     def _tested_for_null(self, condition: Sql | None) -> Sql | None:
         """The column, if the condition says only that it is NULL."""

@@ -29,11 +29,7 @@ def judge(check: Check, at: datetime, reading: Reading, past: Past) -> Verdict:
     """The verdict on the period that starts at `at`. No later period bears on it."""
     rule, value = check.rule, reading.value
     if value is None or not (reading.rows or rule.template.is_judged_on_no_rows):
-        lack = (
-            _("There are only NULLs to measure.")
-            if reading.rows
-            else _("There are no rows to judge.")
-        )
+        lack = rule.template.why_no_value() if reading.rows else _("There are no rows to judge.")
         return Verdict(Status.PASS if rule.allow_empty else Status.NO_DATA, lack)
     found = rule.template.describe(reading)
     if not isinstance(value, Fraction):

@@ -19,6 +19,16 @@ class Amounts:
     # True for text that is no plain number.
     no_number: Sql | None = None
 
+    @property
+    def joined(self) -> Column:
+        """The parts as one column that can be sorted. Several have only floats in common."""
+        first, *others = self.parts
+        if not others:
+            return first
+        floats = [first.dialect.as_double(part.sql) for part in self.parts]
+        either = exp.Coalesce(this=floats[0], expressions=floats[1:])
+        return first.derived(either, Kind.FLOAT, first.dialect.stored_types[Kind.FLOAT])
+
 
 def amounts_of(column: Column) -> Amounts:
     """An interval counts as its seconds."""

@@ -18,6 +18,9 @@ from checks.sql import build, regex
 from checks.sql.build import Sql
 from checks.tables.table import JSON_FIELD, Table
 
+# As \s in a regular expression.
+WHITE_SPACE = " \t\n\f\r"
+
 _FILLED_JSON = re.compile(r'\[ *["\d[{tfn-].*\]|\{ *".*\}', re.DOTALL)
 _JSON_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,20})(\.[0-9]{1,20})?")
 
@@ -66,6 +69,19 @@ class Column:
     def derived(self, sql: Sql, kind: Kind, type_name: str, scale: int | None = None) -> "Column":
         """The same values in another type."""
         return replace(self, sql=sql, info=ColumnInfo(self.info.name, kind, type_name, scale=scale))
+
+    @property
+    def length(self) -> "Column":
+        """Of its text, in characters."""
+        return self.derived(exp.Length(this=self.text), Kind.INTEGER, "INTEGER")
+
+    @property
+    def trimmed(self) -> "Column":
+        """Without white space at either end. Only text has any."""
+        if self.info.kind is not Kind.TEXT:
+            return self
+        trim = exp.Trim(this=self.text, expression=build.text(WHITE_SPACE), position="BOTH")
+        return replace(self, sql=self.dialect.trim_any(trim))
 
     def wall_clock(self, zone: ZoneInfo) -> Sql:
         """A date or timestamp as the zone's clocks show it."""

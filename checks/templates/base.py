@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import ClassVar
 
 from checks.base.fields import Model
-from checks.base.language import gettext_noop, ngettext
+from checks.base.language import _, gettext_noop, ngettext
 from checks.base.numbers import show
 from checks.measure.metrics import Metric, Reading, Share, Unreadable
 from checks.sql import build
@@ -51,6 +51,10 @@ class Template(Model):
     column_keys: ClassVar[tuple[str, ...]] = ()
     # Parameters of which a rule gives one group; a form offers them as a choice.
     alternatives: ClassVar[dict[str, tuple[str, ...]]] = {}
+    # Parameters that mean something only while another has one of some values: key, then values.
+    conditional: ClassVar[dict[str, tuple[str, ...]]] = {}
+    # Whether a rule can judge each of its segments, with `group_by`.
+    can_be_grouped: ClassVar[bool] = False
 
     template: str
 
@@ -84,6 +88,10 @@ class Template(Model):
     def metric(self, rows: Rows) -> Metric:
         """What to measure. Raises CheckError if the parameters do not fit the table."""
 
+    def why_no_value(self) -> str:
+        """For a reading that has rows and no value."""
+        return _("There are only NULLs to measure.")
+
     def interpret(self, reading: Reading, context: Context) -> Reading:
         """The reading to judge, from the one that was measured for the current period."""
         return reading
@@ -112,6 +120,7 @@ class RowTemplate(Template):
     """
 
     counts_rows = True
+    can_be_grouped = True
 
     @abstractmethod
     def breaks(self, rows: Rows) -> Sql:

@@ -16,6 +16,7 @@ class Duplicates(Template):
     summary = gettext_noop("Rows that repeat a key which another row already has.")
     default_dimension = "uniqueness"
     counts_rows = True
+    can_be_grouped = True
     column_keys = ("columns",)
 
     columns: Names = parameter("columns", gettext_noop("Key columns"), min_length=1)

@@ -1,12 +1,31 @@
-from typing import Literal
+from decimal import Decimal
+from fractions import Fraction
+from typing import Annotated, Literal, Self
 
-from checks.base.fields import Name, parameter
+from pydantic import AfterValidator, Field, model_validator
+
+from checks.base.fields import Name, invalid, parameter
 from checks.base.language import _, gettext_noop
 from checks.base.numbers import show
-from checks.measure.metrics import Aggregate, DistinctCount, Metric, Reading, Unreadable
+from checks.measure.metrics import (
+    Aggregate,
+    DistinctCount,
+    Metric,
+    Quantile,
+    Reading,
+    Unreadable,
+    Variance,
+)
 from checks.tables.amounts import amounts_of, not_numbers
 from checks.tables.rows import Rows
 from checks.templates.base import Template
+
+_Function = Literal[
+    "sum", "count", "avg", "count_distinct", "min", "max", "median", "quantile", "stddev",
+    "stddev_pop", "variance", "variance_pop", "min_length", "max_length", "avg_length",
+]  # fmt: skip
+# With more decimals, its products with a number of rows could overflow.
+_Share = Annotated[Decimal, Field(ge=0, le=1, decimal_places=6), AfterValidator(Decimal.normalize)]
 
 _WORDS = {
     "sum": gettext_noop("sum"),
@@ -15,20 +34,59 @@ _WORDS = {
     "count_distinct": gettext_noop("distinct count"),
     "min": gettext_noop("minimum"),
     "max": gettext_noop("maximum"),
+    "median": gettext_noop("median"),
+    "quantile": gettext_noop("{quantile} quantile"),
+    "stddev": gettext_noop("standard deviation"),
+    "stddev_pop": gettext_noop("population standard deviation"),
+    "variance": gettext_noop("variance"),
+    "variance_pop": gettext_noop("population variance"),
+    "min_length": gettext_noop("minimum length"),
+    "max_length": gettext_noop("maximum length"),
+    "avg_length": gettext_noop("average length"),
 }
+_OF_LENGTHS: dict[str, Literal["min", "max", "avg"]] = {
+    "min_length": "min",
+    "max_length": "max",
+    "avg_length": "avg",
+}
+_OF_A_SAMPLE = ("stddev", "variance")
 
 
 class FieldMetric(Template):
     label = gettext_noop("Column metric")
-    summary = gettext_noop("A sum, count, average, distinct count, minimum or maximum.")
+    summary = gettext_noop("A sum, count, average, median or other statistic of a column.")
     default_dimension = "accuracy"
     default_alarm = ""
+    can_be_grouped = True
     column_keys = ("column",)
+    conditional = {
+        "quantile": ("function", "quantile"),
+        "interpolate": ("function", "median", "quantile"),
+    }
 
     column: Name = parameter("column", gettext_noop("Column"))
-    function: Literal["sum", "count", "avg", "count_distinct", "min", "max"] = parameter(
+    function: _Function = parameter(
         "choice", gettext_noop("Metric"), gettext_noop("NULLs are left out.")
     )
+    quantile: _Share | None = parameter(
+        "text",
+        gettext_noop("Quantile"),
+        gettext_noop("From 0 to 1. For the 95th percentile, write 0.95."),
+        default=None,
+    )
+    interpolate: bool = parameter(
+        "switch", gettext_noop("It may lie between two of the column's values"), default=True
+    )
+
+    @model_validator(mode="after")
+    def _parameters_fit_function(self) -> Self:
+        if self.function == "quantile" and self.quantile is None:
+            raise invalid("quantile", _("Give the quantile, from 0 to 1, such as 0.95."))
+        for key in self.model_dump(exclude_defaults=True).keys() & self.conditional:
+            if self.function not in self.conditional[key][1:]:
+                problem = _("The function {function} takes no {key}.")
+                raise invalid(key, problem.format(function=self.function, key=key))
+        return self
 
     @property
     def is_judged_on_no_rows(self) -> bool:
@@ -39,16 +97,30 @@ class FieldMetric(Template):
         return self.function in ("sum", "count")
 
     def metric(self, rows: Rows) -> Metric:
-        column = rows[self.column]
-        if self.function == "count_distinct":
+        column, function = rows[self.column], self.function
+        if function == "count_distinct":
             return DistinctCount(column)
-        if self.function == "count":
+        if function == "count":
             return Aggregate("count", [column])
+        if function in _OF_LENGTHS:
+            return Aggregate(_OF_LENGTHS[function], [column.length])
         amounts = amounts_of(column)
         unreadable = (
             Unreadable(amounts.no_number, not_numbers(column)) if amounts.no_number else None
         )
-        return Aggregate(self.function, amounts.parts, unreadable)
+        match function:
+            case "sum" | "avg" | "min" | "max":
+                return Aggregate(function, amounts.parts, unreadable)
+            case "median" | "quantile":
+                share = Fraction(1, 2) if self.quantile is None else Fraction(self.quantile)
+                return Quantile(amounts.joined, share, self.interpolate, unreadable)
+        takes_root = function.startswith("stddev")
+        return Variance(amounts.joined, function in _OF_A_SAMPLE, takes_root, unreadable)
+
+    def why_no_value(self) -> str:
+        if self.function in _OF_A_SAMPLE:
+            return _("There are fewer than two values to measure.")
+        return super().why_no_value()
 
     def describe(self, reading: Reading) -> str:
         return _("The {metric} is {value}").format(
@@ -56,4 +128,5 @@ class FieldMetric(Template):
         )
 
     def suggested_name(self) -> str:
-        return _("{metric} of {column}").format(metric=_(_WORDS[self.function]), column=self.column)
+        metric = _(_WORDS[self.function]).format(quantile=self.quantile)
+        return _("{metric} of {column}").format(metric=metric, column=self.column)

@@ -1,6 +1,6 @@
-from typing import Self
+from typing import Annotated, Self
 
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from checks.base.fields import Name, Regex, ValueList, Written, invalid, parameter
 from checks.base.language import _, gettext_noop
@@ -8,22 +8,26 @@ from checks.measure.bounds import Bounds, beyond
 from checks.measure.metrics import Reading, Unreadable
 from checks.sql import build
 from checks.sql.build import Sql
+from checks.sql.formats import Format, pattern_of
 from checks.tables.column import Column
 from checks.tables.rows import Rows
 from checks.templates.base import RowTemplate, share_of_rows
 
 _SEARCHES = gettext_noop("A regular expression. It searches: use ^ and $ to match whole values.")
+_Length = Annotated[int, Field(ge=0, le=2**31 - 1)]
 
 
 class Outliers(RowTemplate):
     label = gettext_noop("Invalid values")
-    summary = gettext_noop("Rows whose value is outside a list, a pattern or a range.")
+    summary = gettext_noop("Rows whose value is outside a list, a pattern, a format or a range.")
     alternatives = {
         gettext_noop("One of a list"): ("allowed",),
         gettext_noop("None of a list"): ("forbidden",),
         gettext_noop("Matches a pattern"): ("allowed_regex",),
         gettext_noop("Does not match a pattern"): ("forbidden_regex",),
         gettext_noop("Within a range"): ("min", "max", "strict_min", "strict_max"),
+        gettext_noop("In a well-known format"): ("format",),
+        gettext_noop("Of a certain length"): ("min_length", "max_length"),
     }
     column_keys = ("column",)
 
@@ -46,28 +50,30 @@ class Outliers(RowTemplate):
     strict_max: bool = parameter(
         "switch", gettext_noop("The highest value itself is invalid"), default=False
     )
+    format: Format | None = parameter("text", gettext_noop("Format"), default=None)
+    min_length: _Length | None = parameter("text", gettext_noop("Fewest characters"), default=None)
+    max_length: _Length | None = parameter("text", gettext_noop("Most characters"), default=None)
     ignore_nulls: bool = parameter(
         "switch", gettext_noop("Leave out rows where it is NULL"), default=False
     )
 
     @model_validator(mode="after")
     def _has_one_test(self) -> Self:
-        given = [
-            keys[0]
-            for keys in self.alternatives.values()
-            if any(getattr(self, key) not in (None, False) for key in keys)
-        ]
+        written = self.model_dump(exclude_defaults=True)
+        given = [keys[0] for keys in self.alternatives.values() if written.keys() & keys]
         if len(given) != 1:
             raise invalid(
                 given[-1] if given else "template",
                 _(
-                    "Give exactly one of allowed, forbidden, allowed_regex, forbidden_regex or "
-                    "min/max."
+                    "Give exactly one of allowed, forbidden, allowed_regex, forbidden_regex, "
+                    "min/max, format or min_length/max_length."
                 ),
             )
         for bound in ("min", "max"):
             if getattr(self, f"strict_{bound}") and getattr(self, bound) is None:
                 raise invalid(bound, _("strict_{bound} needs a {bound}.").format(bound=bound))
+        if self.max_length is not None and self.max_length < (self.min_length or 0):
+            raise invalid("max_length", _("This is less than min_length, so no value is valid."))
         return self
 
     def judged(self, rows: Rows) -> Sql | None:
@@ -87,7 +93,18 @@ class Outliers(RowTemplate):
             return build.negate(column.is_one_of(self.allowed))
         if self.allowed_regex is not None:
             return build.negate(column.matches(self.allowed_regex))
-        return beyond(column, self._bounds).test
+        if self.format is not None:
+            return build.negate(column.matches(pattern_of(self.format)))
+        if self._bounds:
+            return beyond(column, self._bounds).test
+        limits = {"<": self.min_length, ">": self.max_length}
+        return build.any_of(
+            *(
+                build.compare(column.length.sql, operator, build.number(limit))
+                for operator, limit in limits.items()
+                if limit is not None
+            )
+        )
 
     def unreadable(self, rows: Rows) -> Unreadable | None:
         return beyond(rows[self.column], self._bounds).unreadable if self._bounds else None
@@ -101,7 +118,9 @@ class Outliers(RowTemplate):
         return {operator: bound for operator, bound in bounds.items() if bound is not None}
 
     def describe(self, reading: Reading) -> str:
-        return self._sentence().format(column=self.column, share=share_of_rows(reading))
+        return self._sentence().format(
+            column=self.column, format=self.format, share=share_of_rows(reading)
+        )
 
     def _sentence(self) -> str:
         if self.allowed is not None:
@@ -112,7 +131,11 @@ class Outliers(RowTemplate):
             return _("{column} does not match the pattern in {share}")
         if self.forbidden_regex is not None:
             return _("{column} matches the pattern in {share}")
-        return _("{column} is out of range in {share}")
+        if self.format is not None:
+            return _("{column} is not in the {format} format in {share}")
+        if self._bounds:
+            return _("{column} is out of range in {share}")
+        return _("{column} has the wrong length in {share}")
 
     def suggested_name(self) -> str:
         if self.min is None and self.max is None:

@@ -11,6 +11,7 @@ class RowCount(Template):
     summary = gettext_noop("How many rows there are.")
     default_dimension = "volume"
     default_alarm = "value = 0"
+    can_be_grouped = True
     is_judged_on_no_rows: ClassVar[bool] = True
     adds_up: ClassVar[bool] = True
 

@@ -20,6 +20,7 @@ class TableCondition(SqlTemplate):
     label = gettext_noop("Table condition")
     summary = gettext_noop("A SQL condition on aggregates of all the rows.")
     has_a_trend = False
+    can_be_grouped = True
     default_dimension = "accuracy"
     is_judged_on_no_rows: ClassVar[bool] = True
 

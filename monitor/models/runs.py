@@ -195,8 +195,9 @@ class Result(models.Model):
     @property
     def offers_columns(self) -> bool:
         """Whether it found columns that its rule could be told to expect from now on."""
-        follows_table = self.rule_spec["template"] == "schema" and "columns" not in self.rule_spec
-        return follows_table and "columns" in self.details
+        is_declared = self.rule_spec.keys() & {"columns", "required", "forbidden", "types"}
+        is_schema = self.rule_spec["template"] == "schema"
+        return is_schema and not is_declared and "columns" in self.details
 
     @property
     def can_be_marked_normal(self) -> bool:
