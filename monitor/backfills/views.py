@@ -1,13 +1,12 @@
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
-from django.views.decorators.http import require_POST
 
 from monitor.backfills import backfills
 from monitor.models import Backfill
 from projects.jobs.jobs import State
 from projects.models import Role
-from projects.people.access import ProjectRequest, project_view
+from projects.people.access import ProjectRequest, project_action, project_view
 from projects.web.pages import outcome_shown, page_of
 
 
@@ -23,8 +22,7 @@ def backfill_page(request: ProjectRequest, pk: int) -> HttpResponse:
     return render(request, "monitor/backfill.html", context)
 
 
-@require_POST
-@project_view(Role.EDITOR)
+@project_action(Role.EDITOR)
 def cancel(request: ProjectRequest, pk: int) -> HttpResponse:
     backfill = get_object_or_404(Backfill, pk=pk, object__project=request.project)
     with outcome_shown(request, ""):

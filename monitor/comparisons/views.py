@@ -7,7 +7,6 @@ from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 from django.utils.translation import gettext as _
-from django.views.decorators.http import require_POST
 
 from checks.base.errors import CheckError
 from checks.judge.results import Status
@@ -17,7 +16,7 @@ from monitor.jobs import cancelling
 from monitor.models import DataExport, KeptFile, SchemaComparison
 from monitor.objects.views import find_object
 from projects.models import Role
-from projects.people.access import ProjectRequest, project_view
+from projects.people.access import ProjectRequest, project_action, project_view
 from projects.web.forms import errors_onto, posted
 from projects.web.pages import PAGE_SIZE, confirm, download, outcome_shown, page_of
 
@@ -53,8 +52,7 @@ def report(request: ProjectRequest, pk: int, suffix: str) -> HttpResponse:
     return download(schema_comparisons.report(job, suffix), f"comparison-{pk}.{suffix}")
 
 
-@require_POST
-@project_view(Role.EDITOR)
+@project_action(Role.EDITOR)
 def cancel(request: ProjectRequest, pk: int) -> HttpResponse:
     job = _find(request, pk)
     with outcome_shown(request, _("The comparison is cancelled.")):
@@ -117,8 +115,7 @@ def export_list(request: ProjectRequest, pk: int) -> HttpResponse:
     return render(request, "monitor/data_exports.html", context)
 
 
-@require_POST
-@project_view(Role.EDITOR)
+@project_action(Role.EDITOR)
 def cancel_export(request: ProjectRequest, pk: int) -> HttpResponse:
     job = get_object_or_404(DataExport, pk=pk, project=request.project)
     with outcome_shown(request, _("The export is cancelled.")):

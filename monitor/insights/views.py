@@ -11,7 +11,6 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
-from django.views.decorators.http import require_POST
 
 from checks.profiling.model import Profile as Outcome
 from monitor.insights import lookups, profiles
@@ -20,7 +19,7 @@ from monitor.jobs import cancelling
 from monitor.models import Lookup, MonitoredObject, Profile, Result, Rule
 from monitor.objects.views import find_object, to_suggestions
 from projects.models import Role
-from projects.people.access import ProjectRequest, project_view
+from projects.people.access import ProjectRequest, project_action, project_view
 from projects.web.forms import errors_onto, posted
 from projects.web.pages import download, ids_in, outcome_shown, page_of
 
@@ -49,8 +48,7 @@ def report(request: ProjectRequest, pk: int, suffix: str) -> HttpResponse:
     return download(profiles.report(job, suffix), f"profile-{monitored}.{suffix}")
 
 
-@require_POST
-@project_view(Role.EDITOR)
+@project_action(Role.EDITOR)
 def cancel(request: ProjectRequest, pk: int) -> HttpResponse:
     job = get_object_or_404(Profile, pk=pk, object__project=request.project)
     with outcome_shown(request, _("The profile is cancelled.")):
@@ -58,8 +56,7 @@ def cancel(request: ProjectRequest, pk: int) -> HttpResponse:
     return redirect("profile", request.project.name, job.object_id)
 
 
-@require_POST
-@project_view(Role.EDITOR)
+@project_action(Role.EDITOR)
 def suggest(request: ProjectRequest, pk: int) -> HttpResponse:
     return to_suggestions(request, [find_object(request, pk)])
 
@@ -118,8 +115,7 @@ def _find_lookup(request: ProjectRequest, pk: int) -> Lookup:
     return get_object_or_404(Lookup, pk=pk, result__run__project=request.project)
 
 
-@require_POST
-@project_view(Role.DATA_VIEWER)
+@project_action(Role.DATA_VIEWER)
 def start_lookup(request: ProjectRequest, pk: int) -> HttpResponse:
     result = get_object_or_404(Result, pk=pk, run__project=request.project)
     try:

@@ -1,13 +1,12 @@
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
-from django.views.decorators.http import require_POST
 
 from monitor.objects.views import find_object
 from monitor.shares import sharing
 from monitor.shares.forms import ShareForm
 from projects.models import Role
-from projects.people.access import ProjectRequest, SignedInRequest, project_view
+from projects.people.access import ProjectRequest, SignedInRequest, project_action, project_view
 from projects.web.forms import errors_onto, posted
 from projects.web.pages import page_of
 
@@ -24,8 +23,7 @@ def manage(request: ProjectRequest, pk: int) -> HttpResponse:
     return render(request, "monitor/shares.html", context)
 
 
-@require_POST
-@project_view(Role.ADMIN)
+@project_action(Role.ADMIN)
 def end(request: ProjectRequest, pk: int, share_pk: int) -> HttpResponse:
     get_object_or_404(find_object(request, pk).shares, pk=share_pk).delete()
     return redirect("shares", request.project.name, pk)

@@ -8,6 +8,7 @@ from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse
 from django.utils import timezone
 from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
 from django_htmx.middleware import HtmxDetails
 
 from projects.jobs import heartbeats
@@ -68,6 +69,11 @@ def project_view(
         return guarded
 
     return decorate
+
+
+def project_action(role: Role) -> Callable[[View], View]:
+    """A `project_view` behind a button. It takes only a POST."""
+    return lambda view: require_POST(project_view(role)(view))
 
 
 def site_admin_view(view: View) -> View:
