@@ -4,11 +4,11 @@ import codecs
 from collections.abc import Set
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator
+from pydantic import AfterValidator, Field
 
 from checks.base.errors import CheckError
-from checks.base.fields import Model, Name, Written, parameter, parsed_by
-from checks.base.language import _, gettext_noop
+from checks.base.fields import Model, Name, Written, parsed_by
+from checks.base.language import _
 
 TypeName = Literal["text", "number", "boolean", "date", "time", "timestamp", "instant"]
 DateOrder = Literal["dmy", "mdy", "ymd"]
@@ -37,86 +37,30 @@ def _find_encoding(name: str) -> None:
 class FileFormat(Model):
     """What is left out is worked out from the file."""
 
-    delimiter: Annotated[Name, AfterValidator(_one_character)] | None = parameter(
-        "text",
-        gettext_noop("Delimiter"),
-        gettext_noop("One character, or the word tab."),
-        default=None,
-    )
-    encoding: Annotated[Name, parsed_by(_find_encoding)] | None = parameter(
-        "text",
-        gettext_noop("Encoding"),
-        gettext_noop("Such as utf-8, cp1252 or gbk."),
-        default=None,
-    )
-    quoting: Literal["standard", "none"] | None = parameter(
-        "choice",
-        gettext_noop("Quoting"),
-        gettext_noop("With none, a quote is a character like any other."),
-        default=None,
-    )
-    escape: Literal["backslash"] | None = parameter(
-        "choice",
-        gettext_noop("Escape character"),
-        gettext_noop("For a dump of MySQL or PostgreSQL."),
-        default=None,
-    )
-    rows_key: Name | None = parameter(
-        "text",
-        gettext_noop("Key of the rows"),
-        gettext_noop("Where a JSON object holds its list of rows, such as result.items."),
-        default=None,
-    )
-    sheet: Written | None = parameter(
-        "text", gettext_noop("Sheet"), gettext_noop("Its name in the workbook."), default=None
-    )
-    header_row: int | None = parameter(
-        "number",
-        gettext_noop("Header row"),
-        gettext_noop("The line that names the columns; 0 if none does."),
-        default=None,
-        ge=0,
-        le=MAX_HEADER_ROW,
-    )
-    footer_rows: int | None = parameter(
-        "number",
-        gettext_noop("Footer rows"),
-        gettext_noop("Last rows that are not data."),
-        default=None,
-        ge=0,
-        le=1000,
-    )
-    short_rows: Literal["error", "pad"] = parameter(
-        "choice",
-        gettext_noop("Rows with too few values"),
-        gettext_noop("Pad fills them with NULL."),
-        default="error",
-    )
-    empty_rows: Literal["skip", "keep"] = parameter(
-        "choice",
-        gettext_noop("Rows of only delimiters"),
-        gettext_noop("Keep counts them as rows of NULLs."),
-        default="skip",
-    )
-    decimal: Literal[".", ","] | None = parameter(
-        "choice", gettext_noop("Decimal mark"), default=None
-    )
-    date_order: DateOrder | None = parameter(
-        "choice", gettext_noop("Date order"), gettext_noop("How to read 01/02/03."), default=None
-    )
-    null_values: list[Written] = parameter(
-        "values",
-        gettext_noop("Words for NULL"),
-        gettext_noop("They count in every column, text included."),
-        default=[],
-        max_length=100,
-    )
-    types: dict[Name, TypeName] = parameter(
-        "mapping",
-        gettext_noop("Column types"),
-        gettext_noop("For columns that their values leave open."),
-        default={},
-    )
+    delimiter: Annotated[Name, AfterValidator(_one_character)] | None = None
+    encoding: Annotated[Name, parsed_by(_find_encoding)] | None = None
+    # With none, a quote is a character like any other.
+    quoting: Literal["standard", "none"] | None = None
+    # For a dump of MySQL or PostgreSQL.
+    escape: Literal["backslash"] | None = None
+    # Where a JSON object holds its list of rows, such as result.items.
+    rows_key: Name | None = None
+    sheet: Written | None = None
+    # The line that names the columns; 0 if none does.
+    header_row: int | None = Field(default=None, ge=0, le=MAX_HEADER_ROW)
+    # Last rows that are not data.
+    footer_rows: int | None = Field(default=None, ge=0, le=1000)
+    # Rows with too few values. `pad` fills them with NULL.
+    short_rows: Literal["error", "pad"] = "error"
+    # Rows of only delimiters. `keep` counts them as rows of NULLs.
+    empty_rows: Literal["skip", "keep"] = "skip"
+    decimal: Literal[".", ","] | None = None
+    # How to read 01/02/03.
+    date_order: DateOrder | None = None
+    # They count in every column, text included.
+    null_values: list[Written] = Field(default=[], max_length=100)
+    # For columns that their values leave open.
+    types: dict[Name, TypeName] = {}
 
     def refuse(self, options: Set[str], label: str) -> None:
         """An option that would do nothing shows that the file is not what the user thinks."""

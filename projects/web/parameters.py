@@ -7,7 +7,7 @@ from typing import Any, get_args
 import yaml
 from django import forms
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy, pgettext_lazy
+from django.utils.translation import gettext_lazy
 from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
@@ -60,8 +60,6 @@ _CHOICES = {
     "count_distinct": gettext_lazy("Count distinct"),
     "min": gettext_lazy("Min"),
     "max": gettext_lazy("Max"),
-    "error": pgettext_lazy("choice", "Error"),
-    "pad": gettext_lazy("Pad"),
 }
 
 
@@ -89,13 +87,12 @@ def add_parameters(
     model: type[BaseModel],
     values: Mapping[str, Any],
     widgets: Mapping[str, FieldMaker] = WIDGETS,
-    leave_out: Collection[str] = (),
 ) -> list[str]:
     """Add a field for each parameter, filled from `values`, and return their names."""
     names = []
     for attribute, info in model.model_fields.items():
         name, extra = info.alias or attribute, info.json_schema_extra
-        if not isinstance(extra, dict) or name in leave_out:
+        if not isinstance(extra, dict):
             continue
         default = None if info.is_required() else info.get_default(call_default_factory=True)
         options = {
