@@ -18,7 +18,7 @@ from alerts.incidents.policies import Hours
 from alerts.locking import locked
 from alerts.models import Delivery, Incident, Item
 from projects.audit import audit
-from projects.jobs.jobs import DISPATCH_AGAIN_AFTER, State
+from projects.jobs.jobs import DISPATCH_AGAIN_AFTER, State, done_at
 from projects.models import Project
 from projects.people.accounts import public_url
 from projects.store import bulk
@@ -166,13 +166,8 @@ def withhold(items: Iterable[Item], reason: str, now: datetime) -> None:
         return
     Item.objects.filter(pk__in=[item.pk for item in items]).update(withheld=reason)
     touched = Delivery.objects.filter(pk__in={item.delivery_id for item in items})
-    touched.filter(state=State.QUEUED).exclude(items__withheld="").update(
-        state=State.DONE,
-        status=Delivery.Status.WITHHELD,
-        problem=reason,
-        dispatch_at=None,
-        finished_at=now,
-    )
+    emptied = touched.filter(state=State.QUEUED).exclude(items__withheld="")
+    emptied.update(**done_at(now), status=Delivery.Status.WITHHELD, problem=reason)
 
 
 def hurry(deliveries: QuerySet[Delivery], now: datetime) -> None:

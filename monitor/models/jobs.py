@@ -10,7 +10,7 @@ from celery import current_app
 from django.db import models, transaction
 
 from monitor.models.sources import Source
-from projects.jobs.jobs import Job, State
+from projects.jobs.jobs import Job, State, done_at
 from projects.models import Project
 
 # After this many workers died on a job, it is taken to be what kills them.
@@ -58,7 +58,11 @@ class WarehouseJob(Job):
         return f"{self._meta.verbose_name} {self.pk}"
 
     @classmethod
-    def dispatch_all(cls, jobs: Sequence[Self]) -> None:
+    def enqueue_all(cls, now: datetime, jobs: Sequence[Self]) -> None:
+        """Like `enqueue`, for many, in a few statements."""
+        for job in jobs:
+            job.created_at = job.due_at = job.dispatch_at = now
+        cls._default_manager.bulk_create(jobs)
         for queue in {job.queue for job in jobs}:
             dispatch_queue(queue)
 
@@ -72,9 +76,7 @@ class WarehouseJob(Job):
     def cancel_all(cls, now: datetime, **which: object) -> int:
         """Cancel the unfinished jobs. A worker finds its lease gone within a second, and stops."""
         unfinished = cls._default_manager.filter(**which).exclude(state=State.DONE)
-        return unfinished.update(
-            state=State.DONE, dispatch_at=None, finished_at=now, is_cancelled=True
-        )
+        return unfinished.update(**done_at(now), is_cancelled=True)
 
     @property
     def status(self) -> str:

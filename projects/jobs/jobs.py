@@ -5,7 +5,7 @@ A Celery message only says that a row is worth a look, so one that is lost or do
 
 import logging
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import datetime, timedelta
 from itertools import compress
@@ -68,18 +68,6 @@ class Job(models.Model):
         return job
 
     @classmethod
-    def enqueue_all(cls, now: datetime, jobs: Sequence[Self]) -> None:
-        """Like `enqueue`, for many, in a few statements."""
-        for job in jobs:
-            job.created_at, job.due_at, job.dispatch_at = now, now, now + cls.dispatch_again_after
-        cls.dispatch_all(cls._default_manager.bulk_create(jobs))
-
-    @classmethod
-    def dispatch_all(cls, jobs: Sequence[Self]) -> None:
-        for job in jobs:
-            job.dispatch()
-
-    @classmethod
     def claim(cls, job_id: int, now: datetime) -> Self | None:
         """The job, if it is due and no other worker got there first."""
         job = cls._default_manager.filter(pk=job_id).first()
@@ -94,7 +82,8 @@ class Job(models.Model):
             overdue.filter(pk__in=[job.pk for job in jobs]).update(
                 dispatch_at=now + DISPATCH_AGAIN_AFTER
             )
-        cls.dispatch_all(jobs)
+        for job in jobs:
+            job.dispatch()
 
     @property
     def language_code(self) -> str:
@@ -119,7 +108,7 @@ class Job(models.Model):
 
     def finish(self, now: datetime, **fields: Any) -> bool:
         """False if the lease was lost. Call it first in the transaction that stores the outcome."""
-        return self.update(state=State.DONE, dispatch_at=None, finished_at=now, **fields)
+        return self.update(**done_at(now), **fields)
 
     def defer(self, until: datetime, **fields: Any) -> bool:
         """Hand the job back, to be claimed again later."""
@@ -169,6 +158,11 @@ class Job(models.Model):
         for name, value in fields.items():
             setattr(self, name, value)
         return True
+
+
+def done_at(now: datetime) -> dict[str, Any]:
+    """The fields of a job that has ended."""
+    return {"state": State.DONE, "dispatch_at": None, "finished_at": now}
 
 
 def _lease_from(now: datetime) -> dict[str, datetime]:
