@@ -1,11 +1,7 @@
 """What the audit log says of sources, objects and channels. Rules and tasks log themselves."""
 
-from collections.abc import Callable
 from contextlib import suppress
 from operator import attrgetter
-from typing import Any
-
-from django.db.models import Model
 
 from alerts.models import Channel
 from monitor.models import (
@@ -38,34 +34,24 @@ def _channel(row: Channel) -> State:
     return fields("name", "kind", "destination")(row) | {"settings": _opened(row.sealed_settings)}
 
 
-def _watch(model: type[Model], kind: str, state: Callable[[Any], State], **options: Any) -> None:
-    """For a model whose rows have a `project`."""
-    watch(model, kind, state, attrgetter("project"), **options)
-
-
 def watch_models() -> None:
     of_object = attrgetter("object.project")
-    watch(
-        Source,
-        "source",
-        lambda row: _LIMITS(row) | {"url": _opened(row.sealed_url)},
-        lambda row: None,
-    )
+    watch(Source, "source", lambda row: _LIMITS(row) | {"url": _opened(row.sealed_url)})
     watch(
         Partition, "partition", lambda row: {"object": str(row.object), **row.definition}, of_object
     )
     watch(Share, "share", lambda row: {"user": str(row.user)}, of_object, lambda row: row.object)
-    _watch(
+    watch(
         Grant,
         "grant",
         lambda row: {"schemas": row.schemas or "all", "writable": row.writable},
         along_with=(Source,),
     )
-    _watch(MonitoredObject, "object", lambda row: {"name": row.name, **row.spec})
-    _watch(DataExport, "export", lambda row: {"object": str(row.object), **row.destination})
-    _watch(
+    watch(MonitoredObject, "object", lambda row: {"name": row.name, **row.spec})
+    watch(DataExport, "export", lambda row: {"object": str(row.object), **row.destination})
+    watch(
         Upload, "upload", lambda row: {"bytes": row.size_bytes, "at": row.uploaded_at.isoformat()}
     )
-    _watch(SchemaComparison, "comparison", fields("ignore", "keys"))
-    _watch(ProjectTemplate, "template", lambda row: row.spec)
-    _watch(Channel, "channel", _channel)
+    watch(SchemaComparison, "comparison", fields("ignore", "keys"))
+    watch(ProjectTemplate, "template", lambda row: row.spec)
+    watch(Channel, "channel", _channel)

@@ -17,13 +17,8 @@ class ProjectsConfig(AppConfig):
         details = fields(*"username email phone timezone language is_superuser is_active".split())
         settings = fields("name", "timezone", "language", "row_contents_in_alerts")
         watch(Project, "project", settings, lambda row: row)
-        watch(Membership, "member", fields("role"), lambda row: row.project, lambda row: row.user)
-        watch(
-            User,
-            "user",
-            lambda row: details(row) | {"password": Secret(row.password)},
-            lambda row: None,
-        )
+        watch(Membership, "member", fields("role"), name=lambda row: row.user)
+        watch(User, "user", lambda row: details(row) | {"password": Secret(row.password)})
         watch(
             Token,
             "token",
@@ -32,5 +27,4 @@ class ProjectsConfig(AppConfig):
                 "expires_at": row.expires_at and row.expires_at.isoformat(),
                 "gates_only": row.gates_only,
             },
-            lambda row: None,
         )

@@ -61,6 +61,10 @@ def differences(old: State, new: State) -> dict[str, list[Any]]:
     return {key: [_shown(old.get(key)), _shown(new.get(key))] for key in changed}
 
 
+def _shown(value: Any) -> Any:
+    return "(secret)" if isinstance(value, Secret) else value
+
+
 def change(project: Project | None, subject: str, name: str, old: State, new: State) -> AuditEntry:
     """An entry to `record`. A thing has an empty state before it is made and once it is deleted."""
     verb = "created" if not old else "changed" if new else "deleted"
@@ -104,11 +108,14 @@ def watch(
     model: type[Row],
     kind: str,
     state: Callable[[Row], State],
-    project: Callable[[Row], Project | None],
+    project: Callable[[Row], Project | None] = lambda row: getattr(row, "project", None),
     name: Callable[[Row], object] = lambda row: row,
     along_with: tuple[type[Model], ...] = (),
 ) -> None:
-    """What is deleted with something else is not logged again, unless that is `along_with`."""
+    """A row with no project goes into the site's log.
+
+    What is deleted with something else is not logged again, unless that is `along_with`.
+    """
 
     def log(row: Row, old: State, new: State) -> None:
         if old == new:
@@ -178,7 +185,3 @@ def _username(request: HttpRequest) -> str:
 def _named(thing: object, project: Project | None) -> str:
     with use_language(project.language if project else settings.LANGUAGE_CODE):
         return str(thing)
-
-
-def _shown(value: Any) -> Any:
-    return "(secret)" if isinstance(value, Secret) else value
