@@ -28,8 +28,9 @@ Due = dict[tuple[datetime, int], list[int]]
 def start_due(now: datetime) -> None:
     """With nothing due, this is one look at an index."""
     waiting = Schedule.objects.filter(due_at__lte=now).values_list("project", flat=True)
-    for project_id in set(waiting):
-        _start(Project.objects.get(pk=project_id), now)
+    for project in Project.objects.filter(pk__in=set(waiting)):
+        with use_language(project.language):
+            _start(project, now)
 
 
 def follow_zone(project: Project, now: datetime) -> None:
@@ -106,21 +107,20 @@ def _gap(check: Check, first_due: datetime, kept: Sequence[datetime]) -> tuple[s
 def _announce_gap(
     monitored: MonitoredObject, rule_ids: Sequence[int], gap: tuple[str, str], now: datetime
 ) -> None:
-    with use_language(monitored.project.language):
-        announce(
-            monitored.project,
-            monitored.rules.filter(pk__in=rule_ids),
-            now,
-            kind="alarm",
-            name=_("periods not checked"),
-            target=monitored.name,
-            content=_(
-                "Weir was down for too long to catch up on {first} to {last}. To check those "
-                "periods, run a backfill."
-            ).format(first=gap[0], last=gap[1]),
-            path=monitored.get_absolute_url(),
-            can_be_silenced=True,
-        )
+    announce(
+        monitored.project,
+        monitored.rules.filter(pk__in=rule_ids),
+        now,
+        kind="alarm",
+        name=_("periods not checked"),
+        target=monitored.name,
+        content=_(
+            "Weir was down for too long to catch up on {first} to {last}. To check those "
+            "periods, run a backfill."
+        ).format(first=gap[0], last=gap[1]),
+        path=monitored.get_absolute_url(),
+        can_be_silenced=True,
+    )
 
 
 def _can_catch_up(check: Check) -> bool:
