@@ -57,7 +57,8 @@ class HiveTransfer(BulkTransfer):
         try:
             execute(self.create(draft, rows))
             for part in self._literals(rows):
-                execute(f"INSERT INTO {self.dialect.render(draft)} {self._select(rows, part)}")
+                insert = exp.Insert(this=draft, expression=self._select(rows, part))
+                execute(self.dialect.render(insert))
             self._refuse_losses(rows, draft)
             is_there = replace and table.name.lower() in self.catalogue.all_tables(table.schema)
             if is_there:
@@ -110,19 +111,20 @@ class HiveTransfer(BulkTransfer):
         if part:
             yield part
 
-    def _select(self, rows: Loaded, part: list[str]) -> str:
-        items = []
-        for n, held in enumerate(rows.columns):
-            value = f"unhex(nullif(cells[{n}], '-'))"
-            if held.kind is Kind.BOOLEAN:  # Hive casts any text to true.
-                value = f"decode({value}, 'UTF-8') = 'true'"
-            elif held.kind is not Kind.BINARY:
-                value = f"CAST(decode({value}, 'UTF-8') AS {self.column_type(held)})"
-            items.append(value)
-        lines = f"SELECT explode(split('{'/'.join(part)}', '/')) AS line"
-        return (
-            f"SELECT {', '.join(items)} FROM (SELECT split(line, ',') AS cells FROM ({lines}) a) b"
-        )
+    def _select(self, rows: Loaded, part: list[str]) -> Sql:
+        each_line = exp.Explode(this=build.call("split", *map(build.text, ("/".join(part), "/"))))
+        lines = build.subquery(exp.Select(expressions=[build.alias(each_line, "line")]), "a")
+        cells = build.call("split", build.column("a", "line"), build.text(","))
+        split = build.subquery(build.select([build.alias(cells, "cells")], lines), "b")
+        return build.select([self._value(n, held) for n, held in enumerate(rows.columns)], split)
+
+    def _value(self, n: int, held: Held) -> Sql:
+        cell = exp.Bracket(this=build.column("b", "cells"), expressions=[build.number(n)])
+        value = build.call("unhex", build.call("nullif", cell, build.text("-")))
+        text = build.call("decode", value, build.text("UTF-8"))
+        if held.kind is Kind.BOOLEAN:  # Hive casts any text to true.
+            return build.compare(text, "=", build.text("true"))
+        return value if held.kind is Kind.BINARY else build.cast(text, self.column_type(held))
 
 
 def _text(held: Held) -> str:

@@ -46,11 +46,8 @@ class MySQLTransfer(BulkTransfer):
             return self.dialect.as_double(column.sql)
         if staged_kind(column.info) in {*LENGTHS, Kind.UUID, Kind.INET}:
             return self.dialect.as_text(column.sql)
-        return (
-            column.sql
-            if staged_kind(column.info) is Kind.BINARY
-            else self.dialect.comparable(column.sql, column.info)
-        )
+        is_bytes = staged_kind(column.info) is Kind.BINARY
+        return column.sql if is_bytes else self.dialect.comparable(column.sql, column.info)
 
     def hashed(self, text: Sql) -> Sql:
         """MySQL 9.7 has no MD5."""
@@ -67,8 +64,10 @@ class MySQLTransfer(BulkTransfer):
         name, draft, old = map(self.dialect.render, (self.catalogue.relation(table), *spares))
         is_there = replace and table.name in self.catalogue.all_tables(table.schema)
         renames = f"{name} TO {old}, " * is_there + f"{draft} TO {name}"
-        marks = ", ".join(["%s"] * len(rows.columns))
-        insert = f"INSERT INTO {draft.replace('%', '%%')} VALUES ({marks})"
+        # To PyMySQL, every % in the statement starts a placeholder.
+        into = exp.table_(spares[0].name, table.schema.replace("%", "%%"), quoted=True)
+        marks = exp.values([(exp.Var(this="%s"),) * len(rows.columns)])
+        insert = self.dialect.render(exp.insert(marks, into))
         address, seconds = self.connection.settings, self.connection.backstop_seconds
         with closing(login.connect(address, seconds)) as connection:
             cursor = connection.cursor()
