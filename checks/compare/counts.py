@@ -1,6 +1,6 @@
 """What a comparison found, in numbers."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 OUTCOMES = ("matched", "changed", "missing", "extra", "duplicated")
@@ -39,11 +39,5 @@ class Counts:
         )
 
     def as_details(self) -> dict[str, Any]:
-        return {
-            **{outcome: getattr(self, outcome) for outcome in OUTCOMES},
-            "columns": self.columns,
-            "match_ratio": self.matched / self.object_rows if self.object_rows else None,
-            "object_rows": self.object_rows,
-            "against_rows": self.against_rows,
-            "differences_left_out": self.differences_left_out,
-        }
+        ratio = self.matched / self.object_rows if self.object_rows else None
+        return asdict(self) | {"match_ratio": ratio}

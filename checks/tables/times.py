@@ -60,9 +60,6 @@ class Times(ABC):
         first, last = datetime(1, 1, 3), datetime(9999, 12, 30)
         return build.both(self.within(first, last), self.no_time and build.negate(self.no_time))
 
-    def _wall_clock(self, moment: datetime) -> datetime:
-        return moment.astimezone(self.column.zone).replace(tzinfo=None) if moment.tzinfo else moment
-
     def _parsed(self, cell: Any, zone: ZoneInfo | None = None) -> datetime:
         try:
             moment = read_moment(cell.decode() if isinstance(cell, bytes) else str(cell))
@@ -89,7 +86,7 @@ class LocalText(Times):
     """ISO text without offsets. `value` is padded to one length."""
 
     def compare(self, operator: str, moment: datetime) -> Sql:
-        bound = self._wall_clock(moment).isoformat(" ", "microseconds")
+        bound = self.column.info.at(moment, self.column.zone).isoformat(" ", "microseconds")
         return build.compare(self.value, operator, build.text(bound))
 
     def read(self, cell: Any) -> datetime:
@@ -107,7 +104,7 @@ class DigitTimes(Times):
     length: int
 
     def compare(self, operator: str, moment: datetime) -> Sql:
-        clock = self._wall_clock(moment)
+        clock = self.column.info.at(moment, self.column.zone)
         digits = re.sub(r"\D", "", clock.isoformat(timespec="microseconds"))
         bound = Decimal(f"{digits[: self.length]}.{digits[self.length :]}")
         return self.number.compare(operator, bound)

@@ -8,7 +8,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
-from rest_framework import mixins, serializers, status
+from rest_framework import mixins, serializers, status, viewsets
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -149,11 +149,7 @@ class DataExportSerializer(serializers.ModelSerializer[DataExport]):
 
 
 class DataExports(
-    mixins.ListModelMixin,
-    mixins.RetrieveModelMixin,
-    mixins.DestroyModelMixin,
-    ProjectViewSet,
-    Cancellable,
+    mixins.DestroyModelMixin, ProjectViewSet, viewsets.ReadOnlyModelViewSet[DataExport], Cancellable
 ):
     """An object's rows, written to a file or a table. Deleting one never drops a table."""
 

@@ -1,15 +1,11 @@
 """Asking for a run."""
 
-from typing import TYPE_CHECKING
-
 from django import forms
 from django.utils.translation import gettext_lazy
+from django_stubs_ext import StrOrPromise
 
 from projects.web.forms import code_input
 from projects.web.parameters import YamlField
-
-if TYPE_CHECKING:
-    from django_stubs_ext import StrOrPromise
 
 _DATE_LABEL = gettext_lazy("Business date")
 _DATE_HINT = gettext_lazy(
@@ -18,9 +14,7 @@ _DATE_HINT = gettext_lazy(
 
 
 class DateField(forms.CharField):
-    def __init__(
-        self, label: "StrOrPromise" = _DATE_LABEL, hint: "StrOrPromise" = _DATE_HINT
-    ) -> None:
+    def __init__(self, label: StrOrPromise = _DATE_LABEL, hint: StrOrPromise = _DATE_HINT) -> None:
         widget = forms.TextInput({"placeholder": "2026-01-31", "autocomplete": "off"})
         super().__init__(label=label, required=False, max_length=40, widget=widget, help_text=hint)
 

@@ -3,13 +3,14 @@
 import re
 from collections.abc import Mapping
 from datetime import datetime
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from django import forms
 from django.http import QueryDict
 from django.utils.dates import WEEKDAYS
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, pgettext_lazy
+from django_stubs_ext import StrOrPromise
 
 from checks.base.errors import suggestion
 from checks.rules.model import Inherited
@@ -19,9 +20,6 @@ from monitor.models import MonitoredObject
 from monitor.schedules import upcoming
 from projects.web.forms import Radios, code_input, only_when
 from projects.web.validation import validated
-
-if TYPE_CHECKING:
-    from django_stubs_ext import StrOrPromise
 
 _RETRY_KEYS = ("retries", "retry_seconds")
 _KEYS = ("task", "schedule", "release_after_minutes", *_RETRY_KEYS)
@@ -47,14 +45,14 @@ _REPEATS = {
 
 
 def _number(
-    label: "StrOrPromise", least: int, most: int, initial: int, **options: Any
+    label: StrOrPromise, least: int, most: int, initial: int, **options: Any
 ) -> forms.Field:
     return forms.IntegerField(
         label=label, min_value=least, max_value=most, initial=initial, required=False, **options
     )
 
 
-def _choice(label: "StrOrPromise", choices: Any, initial: str, **options: Any) -> forms.Field:
+def _choice(label: StrOrPromise, choices: Any, initial: str, **options: Any) -> forms.Field:
     return forms.ChoiceField(
         label=label, choices=choices, initial=initial, required=False, **options
     )
