@@ -50,7 +50,7 @@ class Outliers(RowTemplate):
     strict_max: bool = parameter(
         "switch", gettext_noop("The highest value itself is invalid"), default=False
     )
-    format: Format | None = parameter("text", gettext_noop("Format"), default=None)
+    format: Format | None = parameter("choice", gettext_noop("Format"), default=None)
     min_length: _Length | None = parameter("text", gettext_noop("Fewest characters"), default=None)
     max_length: _Length | None = parameter("text", gettext_noop("Most characters"), default=None)
     ignore_nulls: bool = parameter(

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Mapping
+from types import NoneType
 from typing import Any, get_args
 
 import yaml
@@ -28,6 +29,16 @@ class WordsField(forms.CharField):
 
     def clean(self, value: Any) -> list[str]:
         return re.findall(r"[^\s,;]+", super().clean(value))
+
+
+class LinesField(forms.CharField):
+    """A list, typed with an entry on each line."""
+
+    def prepare_value(self, value: Any) -> Any:
+        return "\n".join(value) if isinstance(value, list) else value
+
+    def clean(self, value: Any) -> list[str]:
+        return list(filter(None, map(str.strip, super().clean(value).splitlines())))
 
 
 class YamlField(forms.CharField):
@@ -60,11 +71,38 @@ _CHOICES = {
     "count_distinct": gettext_lazy("Count distinct"),
     "min": gettext_lazy("Min"),
     "max": gettext_lazy("Max"),
+<<<<<<< ours
+=======
+    "median": gettext_lazy("Median"),
+    "quantile": gettext_lazy("Quantile"),
+    "stddev": gettext_lazy("Standard deviation"),
+    "stddev_pop": gettext_lazy("Population standard deviation"),
+    "variance": gettext_lazy("Variance"),
+    "variance_pop": gettext_lazy("Population variance"),
+    "min_length": gettext_lazy("Min length"),
+    "max_length": gettext_lazy("Max length"),
+    "avg_length": gettext_lazy("Avg length"),
+    "email": gettext_lazy("Email address"),
+    "uuid": "UUID",
+    "url": gettext_lazy("Web address"),
+    "ipv4": gettext_lazy("IPv4 address"),
+    "ipv6": gettext_lazy("IPv6 address"),
+    "phone": gettext_lazy("Phone number"),
+    "integer": gettext_lazy("Whole number"),
+    "decimal": gettext_lazy("Decimal number"),
+    "date": gettext_lazy("Date, such as 2026-01-31"),
+    "time": gettext_lazy("Time, such as 13:05:00"),
+    "timestamp": gettext_lazy("Date and time, such as 2026-01-31T13:05:00"),
+    "error": pgettext_lazy("choice", "Error"),
+    "pad": gettext_lazy("Pad"),
+>>>>>>> theirs
 }
 
 
 def _choice(info: FieldInfo, options: dict[str, Any]) -> forms.Field:
     names = get_args(info.annotation)
+    if NoneType in names:
+        names = get_args(names[0])
     return forms.ChoiceField(
         choices=[(name, _CHOICES.get(name, name.replace("_", " ").capitalize())) for name in names],
         **options,
@@ -77,6 +115,7 @@ WIDGETS: dict[str, FieldMaker] = {
     "sql": lambda info, options: forms.CharField(widget=code_input(rows=4), **options),
     "switch": lambda info, options: forms.BooleanField(**options),
     "words": lambda info, options: WordsField(**options),
+    "lines": lambda info, options: LinesField(widget=code_input(rows=2), **options),
     "choice": _choice,
     "secret": _secret,
 }
