@@ -71,8 +71,6 @@ _CHOICES = {
     "count_distinct": gettext_lazy("Count distinct"),
     "min": gettext_lazy("Min"),
     "max": gettext_lazy("Max"),
-<<<<<<< ours
-=======
     "median": gettext_lazy("Median"),
     "quantile": gettext_lazy("Quantile"),
     "stddev": gettext_lazy("Standard deviation"),
@@ -93,9 +91,6 @@ _CHOICES = {
     "date": gettext_lazy("Date, such as 2026-01-31"),
     "time": gettext_lazy("Time, such as 13:05:00"),
     "timestamp": gettext_lazy("Date and time, such as 2026-01-31T13:05:00"),
-    "error": pgettext_lazy("choice", "Error"),
-    "pad": gettext_lazy("Pad"),
->>>>>>> theirs
 }
 
 
