@@ -27,7 +27,7 @@ COMMANDS = {
     "apply": ("weir.commands.apply", "Make a project's rules match a file."),
     "pull": ("weir.commands.pull", "Print a project's rules as a file."),
     "run": ("weir.commands.run", "Run an object's rules for a date or a range of dates."),
-    "gate": ("weir.commands.gate", "Check a task's data, and wait for the verdict."),
+    "gate": ("weir_gate.command", "Check a task's data, and wait for the verdict."),
     "migrate": ("weir.commands.migrate", "Bring the store up to date."),
     "backup": ("weir.commands.backup", "Copy the store into one file."),
     "restore": ("weir.commands.restore", "Fill the store from a backup."),

@@ -3,6 +3,7 @@
 import os
 import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from dataclasses import replace
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -91,19 +92,21 @@ def read_sources(arguments: Namespace) -> dict[str, Source]:
         name = given_name or "default"
         if name in sources:
             raise InputError(f"Two sources are called '{name}'. Name each, as in NAME=URL.")
-        try:
-            address = _address(url)
-            engine = engine_class(address.scheme)
-            engine.settings_model.location(address)  # It refuses a malformed one.
-        except (ValueError, SourceError) as error:
-            raise InputError(f"--source {name}: {error}") from None
-        sources[name] = Source(
-            address,
-            functions=functions,
-            timeout_seconds=arguments.timeout,
-            allowed_parameters=engine.default_parameters.union(arguments.allow_parameter),
-        )
+        source = source_at(url, f"--source {name}", arguments.timeout)
+        usual = engine_class(source.address.scheme).default_parameters
+        allowed = usual.union(arguments.allow_parameter)
+        sources[name] = replace(source, functions=functions, allowed_parameters=allowed)
     return sources
+
+
+def source_at(url: str, label: str, timeout_seconds: float) -> Source:
+    """The label stands in an error for the URL, which may hold a password."""
+    try:
+        address = _address(url)
+        engine_class(address.scheme).settings_model.location(address)  # It refuses a malformed one.
+    except (ValueError, SourceError) as error:
+        raise InputError(f"{label}: {error}") from None
+    return Source(address, timeout_seconds=timeout_seconds)
 
 
 def _address(given: str) -> Address:

@@ -9,18 +9,18 @@ from datetime import UTC, datetime, time
 from pathlib import Path
 
 from checks.base.errors import CheckError, InputError, suggestion
-from checks.base.grouping import grouped
 from checks.command import display
 from checks.command.arguments import business_time, read_sources
 from checks.command.rule_file import add_file_arguments, read_checks_and_file, watched_checks
 from checks.command.session import open_session
 from checks.command.state import State
-from checks.judge.results import Result, Status
-from checks.judge.scores import scores
+from checks.judge.results import Result, Status, exit_code
+from checks.judge.scores import report_of
 from checks.rules.model import Check
 from checks.run.runner import run_checks
 from checks.run.watching import run_each
 from checks.tables.workspace import LocalWorkspace
+from checks.time.periods import BusinessTime
 from checks.time.spans import Span
 
 
@@ -46,6 +46,9 @@ def configure(parser: ArgumentParser) -> None:
         help="where incremental objects keep what they have read, to go on and to find late rows",
     )
     parser.add_argument("--json", action="store_true", help="print the results as JSON")
+    parser.add_argument(
+        "--junit", type=Path, metavar="FILE", help="also write them as JUnit XML, for a CI system"
+    )
     parser.epilog = (
         "Exits with 2 if a strong rule could not be measured or the input is wrong, "
         "with 1 if a strong rule alarmed or had no data, and otherwise with 0."
@@ -53,6 +56,8 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
+    if arguments.junit:  # So that no earlier run's report outlives this one's failure.
+        _write_junit(arguments, [])
     sources = {
         name: replace(source, is_writable=name in arguments.writable)
         for name, source in read_sources(arguments).items()
@@ -63,9 +68,7 @@ def run(arguments: Namespace) -> int:
     checks, file = read_checks_and_file(arguments, sources)
     now = datetime.now(UTC)
     state = State(arguments.state) if arguments.state else None
-    checks = [
-        _onwards(each, arguments, state, now) if each.incremental else each for each in checks
-    ]
+    checks = [with_span(each, arguments.date, arguments.since, now, state) for each in checks]
     with (
         display.progress(len(checks)) as progress,
         open_session(sources, LocalWorkspace(arguments.file.parent, progress.report)) as session,
@@ -89,41 +92,53 @@ def run(arguments: Namespace) -> int:
             display.print_results(results)
         if watched:
             display.print_watched(watched)
+    if arguments.junit:
+        _write_junit(arguments, [*results, *watched])
     if state:
         state.save(zip(checks, results, strict=True))
     return 2 if file.watch and not watched else exit_code([*results, *watched])
 
 
-def _onwards(check: Check, arguments: Namespace, state: State | None, now: datetime) -> Check:
-    """The check with its span. What the state holds comes before `--since`."""
-    last = check.business_period(arguments.date, now)
+def _write_junit(arguments: Namespace, results: Sequence[Result]) -> None:
+    from checks.command.junit import as_junit
+
+    path = arguments.junit
+    if path.resolve() in [each.resolve() for each in (arguments.file, arguments.state) if each]:
+        raise InputError(f"--junit {path}: The command reads this file. Name another.")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(as_junit(results), "utf-8")
+    except OSError as error:
+        raise InputError(f"--junit {path}: {error.strerror}.") from None
+
+
+def with_span(
+    check: Check,
+    at: BusinessTime | None,
+    since: BusinessTime | None,
+    now: datetime,
+    state: State | None = None,
+) -> Check:
+    """An incremental check with its span. What the state holds comes before `since`."""
+    if not check.incremental:
+        return check
+    last = check.business_period(at, now)
     alone = Span(last, check.period.shift(last, 1))
     if last > check.period.last_complete(now, check.zone):
         return check.over(alone)  # Its result will say that this has not ended.
     seen = state.before(check, alone.end) if state else None
-    since = seen.end if seen else arguments.since
-    if since is not None and not isinstance(since, datetime):
-        since = datetime.combine(since, time())
-    watermark = since and check.period.holding(since, check.zone)
-    found = check.after(watermark, now=now, at=arguments.date)
+    start = seen.end if seen else since
+    if start is not None and not isinstance(start, datetime):
+        start = datetime.combine(start, time())
+    watermark = start and check.period.holding(start, check.zone)
+    found = check.after(watermark, now=now, at=at)
     if found is None:
-        raise InputError(f"--since {arguments.since}: No period has closed since, up to the date.")
+        raise InputError(f"--since {since}: No period has closed since, up to the date.")
     return replace(found, seen=seen if seen and seen.rows else None)
 
 
-def exit_code(results: Sequence[Result]) -> int:
-    strong = {result.status for result in results if result.strong}
-    return 2 if Status.ERROR in strong else int(any(status.fails for status in strong))
-
-
 def print_json(results: Sequence[Result]) -> None:
-    by_table = grouped(results, lambda result: result.table)
-    report = scores(results).as_json() | {
-        "tables": {table: scores(each).as_json() for table, each in by_table.items()},
-        "results": [result.as_json() for result in results],
-    }
-    del report["columns"]  # Two tables may share a column's name.
-    print(json.dumps(report, allow_nan=False, indent=2))
+    print(json.dumps(report_of(results), allow_nan=False, indent=2))
     # The JSON usually goes to a program; the person reading the job's log needs the cause too.
     for result in results:
         if result.status is Status.ERROR:

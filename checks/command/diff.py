@@ -12,11 +12,10 @@ from checks.base.errors import InputError
 from checks.base.scratch import scratch_folder
 from checks.command import datasets, display
 from checks.command.arguments import add_source_arguments
-from checks.command.check import exit_code
 from checks.command.session import open_session
 from checks.compare.differences import page_differences
 from checks.engines.sources import Source
-from checks.judge.results import Status
+from checks.judge.results import Status, exit_code
 from checks.rules.model import Check, DataObject
 from checks.run.runner import run_checks
 from checks.run.schema_comparison import Schema, compare_schemas

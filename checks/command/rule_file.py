@@ -45,9 +45,15 @@ def read_checks_and_file(
     rules = read_rules(content, str(file), table=arguments.table, source=only_source)
     if arguments.calendar is not None:
         rules = rules.model_copy(update={"calendar": arguments.calendar})
-    checks = [check for check in rules.checks() if not check.rule.suspended]
+    checks = active_checks(rules, file, sources)
     if arguments.rename is not None:
         checks = [check.renamed(arguments.rename) for check in checks]
+    return checks, rules
+
+
+def active_checks(rules: RuleFile, file: Path, sources: Mapping[str, Source]) -> list[Check]:
+    """Refuses a file that would check nothing, or that needs another source."""
+    checks = [check for check in rules.checks() if not check.rule.suspended]
     if not (checks or rules.watch):
         raise InputError(f"{file}:1: The file holds no active rules, so nothing would be checked.")
     needed = [*(check.selection.source for check in checks), *(w.source for w in rules.watch)]
@@ -57,7 +63,7 @@ def read_checks_and_file(
                 f"{file}: The rules need a source called '{name}'. "
                 f"Give it as --source {name}=URL.{suggestion(name, sources)}"
             )
-    return checks, rules
+    return checks
 
 
 def watched_checks(session: Session, file: RuleFile) -> list[Check]:

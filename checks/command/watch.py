@@ -15,9 +15,10 @@ from checks.command.arguments import (
     add_source_arguments,
     read_sources,
 )
-from checks.command.check import exit_code, print_json
+from checks.command.check import print_json
 from checks.command.rule_file import watched_checks
 from checks.command.session import open_session
+from checks.judge.results import exit_code
 from checks.rules.model import RuleFile, Watch
 from checks.run.watching import run_each
 from checks.tables.workspace import LocalWorkspace

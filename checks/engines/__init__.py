@@ -19,6 +19,9 @@ ENGINES = {
 }
 # The engine that reads files on this machine: uploads, and a path that is given for a URL.
 LOCAL_FILES = "folder"
+# Frames that a program hands over. No URL can name this scheme, and no form offers it.
+FRAMES = "<frames>"
+_UNLISTED = {FRAMES: "checks.engines.frames:Frames"}
 
 
 def local_files(path: PurePath | str) -> Address:
@@ -27,7 +30,8 @@ def local_files(path: PurePath | str) -> Address:
 
 def engine_class(scheme: str) -> type[Engine]:
     """It loads no driver. Raises SourceError if there is no such engine, or it lacks its driver."""
-    paths = [ENGINES[scheme]] if scheme in ENGINES else ENGINES.values()
+    known = ENGINES | _UNLISTED
+    paths = [known[scheme]] if scheme in known else ENGINES.values()
     for path in paths:
         engine: type[Engine] = resolve_name(path)
         if scheme not in (engine.kind, *engine.other_schemes):

@@ -1,6 +1,7 @@
 """Where data lives, and how much of it a rule may see."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from urllib.parse import parse_qsl, quote, unquote, urlencode
 
@@ -85,3 +86,5 @@ class Source:
     is_for_export: bool = False
     # Whether it failed its last self-test, so that each connection must take it again.
     is_suspect: bool = False
+    # Its tables by name, if it is made of frames in memory.
+    frames: Mapping[str, object] = field(default_factory=dict, repr=False, compare=False)

@@ -88,3 +88,9 @@ def score(statuses: Iterable[str]) -> float | None:
     """The percentage of rules that passed, those still learning left out."""
     passed = [status == Status.PASS for status in statuses if status != Status.LEARNING]
     return 100 * sum(passed) / len(passed) if passed else None
+
+
+def exit_code(results: Iterable[Result]) -> int:
+    """2 if a strong rule could not be measured, 1 if one failed otherwise, and else 0."""
+    strong = {result.status for result in results if result.strong}
+    return 2 if Status.ERROR in strong else int(any(status.fails for status in strong))

@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol, Self
 
-from checks.judge.results import Status, score, worst
+from checks.base.grouping import grouped
+from checks.judge.results import Result, Status, score, worst
 
 
 class Scored(Protocol):
@@ -52,6 +53,17 @@ def scores(results: Sequence[Scored]) -> Scores:
         _by(results, lambda result: [result.dimension]),
         _by(results, lambda result: result.columns),
     )
+
+
+def report_of(results: Sequence[Result]) -> dict[str, Any]:
+    """The results as JSON, with their scores overall and for each table."""
+    by_table = grouped(results, lambda result: result.table)
+    report = scores(results).as_json() | {
+        "tables": {table: scores(each).as_json() for table, each in by_table.items()},
+        "results": [result.as_json() for result in results],
+    }
+    del report["columns"]  # Two tables may share a column's name.
+    return report
 
 
 def _by(results: Sequence[Scored], names: Callable[[Scored], Iterable[str]]) -> dict[str, Score]:

@@ -9,13 +9,14 @@ from checks.base.errors import InputError
 from checks.importers.reader import read_file
 from checks.rules.documents import decode
 from weir.commands import client
+from weir_gate.command import add_project_argument
 
 _SIGNS = {"create": "+", "update": "~", "delete": "-"}
 
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("file", type=Path, help="the rules, in YAML or JSON")
-    client.add_project_argument(parser)
+    add_project_argument(parser)
     parser.add_argument("--table", help="the table that a Dataplex spec is about")
     parser.add_argument("--source", help="the name of that table's source (default: default)")
     parser.add_argument("--dry-run", action="store_true", help="show the changes and make none")

@@ -5,11 +5,12 @@ from argparse import ArgumentParser, Namespace
 
 from weir.commands import client
 from weir.commands.run import object_id
+from weir_gate.command import add_project_argument
 
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("object", nargs="?", help="an object's name or id; default: all of them")
-    client.add_project_argument(parser)
+    add_project_argument(parser)
 
 
 def run(arguments: Namespace) -> int:

@@ -7,13 +7,14 @@ from typing import Any
 
 from checks.base.errors import InputError
 from weir.commands import client
+from weir_gate.command import add_project_argument
 
 _LONGEST_PAUSE_SECONDS = 3
 
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("object", help="the object's name, or its id")
-    client.add_project_argument(parser)
+    add_project_argument(parser)
     parser.add_argument("--rule", action="append", help="a rule's name; default: all")
     parser.add_argument("--date", default="", help="default: the last complete period")
     parser.add_argument("--until", metavar="DATE", help="run each period from --date to this one")

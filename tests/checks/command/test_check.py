@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from xml.etree import ElementTree
 
 import pytest
 
@@ -110,3 +111,30 @@ def test_the_process_loads_no_django_and_prints_on_an_ascii_terminal(command):
 def test_only_a_source_that_is_given_can_be_made_writable(command, capsys):
     assert main([*command(PASSES), "--writable", "defualt"]) == 2
     assert "no source 'defualt'. Did you mean" in capsys.readouterr().err
+
+
+def test_junit_has_a_test_for_each_rule_and_fails_as_the_command_does(command, folder):
+    odd = '{name: "<a> & \\x01", template: nulls, columns: [städt], strength: weak}'
+    assert main([*command(PASSES, ALARMS, FAILS, odd), "--junit", "reports/weir.xml"]) == 2
+
+    (suite,) = ElementTree.parse(folder.path / "reports/weir.xml").getroot()
+    counts = {"tests": "4", "failures": "1", "errors": "1", "skipped": "1"}
+    assert suite.attrib == {"name": "t.csv", **counts}
+    assert [(case.get("name"), case[0].tag) for case in suite] == [
+        ("arrived", "system-out"),
+        ("filled", "failure"),
+        ("broken", "error"),
+        ("<a> & \\u0001", "skipped"),
+    ]
+    assert "städt is missing in 1 of 2" in suite[1][0].get("message")
+    assert "Failing rows: " in suite[1][0].text
+
+    assert main([*command("{name: typo}"), "--junit", "reports/weir.xml"]) == 2
+    assert len(ElementTree.parse(folder.path / "reports/weir.xml").getroot()) == 0
+
+
+@pytest.mark.parametrize("path", ["rules.yaml", "t.csv/weir.xml"])
+def test_junit_is_refused_where_it_cannot_go(command, folder, capsys, path):
+    assert main([*command(PASSES), "--junit", path]) == 2
+    assert "--junit" in capsys.readouterr().err
+    assert "arrived" in (folder.path / "rules.yaml").read_text()

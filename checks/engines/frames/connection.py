@@ -1,0 +1,37 @@
+"""A DuckDB that reaches some frames and nothing else."""
+
+from pathlib import Path
+
+import duckdb
+
+from checks.base.errors import SourceError
+from checks.base.language import _
+from checks.base.scratch import scratch_folder
+from checks.engines.duckdb.connection import DuckDBConnection
+
+_SETTINGS = {
+    # A column of Python objects would get the type of a few, and 1.5 be read as a whole number.
+    "pandas_analyze_sample": 2**40,
+    # Arrow would then test the conditions, and it compares NaN and text in its own way.
+    "disabled_optimizers": "filter_pushdown",
+}
+
+
+class FramesConnection(DuckDBConnection):
+    def _connect(self, path: Path) -> duckdb.DuckDBPyConnection:
+        self._scratch = scratch_folder()
+        connection = self.open_confined(Path(self._scratch.name), **_SETTINGS)
+        for name, frame in self.source.frames.items():
+            try:
+                connection.register(name, frame)
+            except duckdb.Error as error:
+                connection.close()
+                self._scratch.cleanup()
+                problem = _("The frame '{name}' cannot be read: {reason}")
+                reason = str(error).splitlines()[0]
+                raise SourceError(problem.format(name=name, reason=reason)) from None
+        return connection
+
+    def close(self) -> None:
+        super().close()
+        self._scratch.cleanup()

@@ -1,0 +1,124 @@
+"""`weir.check`, as a script sees it."""
+
+import json
+import math
+import re
+import subprocess
+import sys
+from datetime import date
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+
+import weir
+from tests.support.rules import custom, duplicates, metric, nulls, outliers, reference, row_count
+from tests.support.sites import ROOT
+from weir.cli import main
+
+ORDERS = {"id": [1, 2, 2], "email": ["a@b.example", None, "x"], "dt": [date(2026, 1, 31)] * 3}
+MAKERS = {
+    "pandas": pd.DataFrame,
+    "polars": pl.DataFrame,
+    "arrow": pa.table,
+    "stream": lambda columns: pa.table(columns).to_reader(),
+}
+
+
+def on_orders(*rules, **keys):
+    named = [{"name": f"r{number}", **rule} for number, rule in enumerate(rules)]
+    return {"objects": [{"table": "orders", "rules": named, **keys}]}
+
+
+@pytest.mark.parametrize("make", MAKERS.values(), ids=MAKERS)
+def test_frames_of_every_kind_give_the_same_results(make):
+    rules = on_orders(
+        row_count(),
+        duplicates("id"),
+        nulls("email"),
+        outliers("email", allowed={"x"}, filter="email > 'a'"),
+        metric("median", "id"),
+        reference(["id"], "known"),
+        {"template": "dataset_match", "against": {"table": "known"}, "columns": ["id"]},
+        partition="dt=${yyyy-MM-dd}",
+    )
+    frames = {"orders": make(ORDERS), "known": make({"id": [1, 2]})}
+    report = weir.check(rules, frames, date(2026, 1, 31))
+    assert [each.value for each in report] == [3, 1, 1, 1, 2, 0, 1], report
+    assert (report.status, report.exit_code, bool(report)) == (weir.Status.ALARM, 1, False)
+
+
+@pytest.mark.parametrize("make", [pd.DataFrame, pl.DataFrame, pa.table])
+def test_a_frame_is_not_copied(make, monkeypatch):
+    """A change to its memory after it was handed over shows in the result."""
+    from weir.library import checking
+
+    amounts, run = np.zeros(1000), checking.run_checks
+
+    def run_after_a_change(session, *arguments, **options):
+        session.engine("default")
+        amounts[0] = 7
+        return run(session, *arguments, **options)
+
+    monkeypatch.setattr(checking, "run_checks", run_after_a_change)
+    frame = make({"x": amounts}, **({"copy": False} if make is pd.DataFrame else {}))
+    assert weir.check(on_orders(metric("sum", "x")), {"orders": frame})[0].value == 7
+
+
+def test_pandas_keeps_its_own_meanings():
+    late = pd.Series([1] * 4999 + [1.5, 1], dtype=object)
+    frame = pd.DataFrame({"x": late, "f": [math.nan] + [1.0] * 5000}).rename_axis("id")
+    rules = on_orders(metric("sum", "x"), nulls("f"), metric("max", "id"))
+    assert [each.value for each in weir.check(rules, {"orders": frame})] == [5001.5, 1, 5000]
+
+
+def test_sql_on_frames_reaches_no_file(tmp_path):
+    (tmp_path / "secret.csv").write_text("a\n1\n")
+    rule = custom("sql_metric", f"SELECT count(*) FROM '{tmp_path}/secret.csv'")
+    assert weir.check(on_orders(rule), {"orders": pa.table(ORDERS)})[0].status == "error"
+
+
+@pytest.mark.engines("sqlite")
+def test_a_file_on_a_url_gives_what_the_command_gives(warehouse, tmp_path, capsys):
+    warehouse.create({"id": "bigint"}, [1, None], "orders")
+    file = tmp_path / "rules.json"
+    file.write_text(json.dumps(on_orders(row_count(), nulls("id"), nulls("gone", strength="weak"))))
+
+    report = weir.check(file, warehouse.url)
+
+    assert main(["check", str(file), "--source", warehouse.url, "--json"]) == report.exit_code
+    assert json.loads(capsys.readouterr().out) == report.as_json()
+    assert [each.blocks for each in report] == [False, True, False]
+    assert report["r1"].percent == 50
+    with pytest.raises(weir.ChecksFailedError, match="alarm: r1 on orders: id is missing"):
+        report.raise_for_failures()
+    across = reference(["id"]) | {"against": {"source": "lake", "table": "orders"}}
+    both = {"orders": pl.DataFrame(ORDERS), "lake": warehouse.url}
+    assert weir.check(on_orders(across), both)[0].value == 2
+
+
+@pytest.mark.parametrize(
+    ("changes", "problem"),
+    [
+        ({"rules": "gone.yaml"}, "No such file"),
+        ({"rules": on_orders({"template": "nuls"})}, "Did you mean 'nulls'"),
+        ({"rules": on_orders(row_count(), source="lake")}, "a source called 'lake'"),
+        ({"source": pd.DataFrame(ORDERS)}, "Give a frame the name"),
+        ({"source": {"orders": [1, 2]}}, "is not a pandas"),
+        ({"source": {"orders": pl.LazyFrame(ORDERS)}}, "collect"),
+        ({"source": "postgres:secret@host"}, "A source is a URL"),
+        ({"date": "31/01/2026"}, "not a date"),
+    ],
+)
+def test_wrong_input_raises(changes, problem):
+    arguments = {"rules": on_orders(row_count()), "source": {"orders": pa.table(ORDERS)}}
+    with pytest.raises(weir.InputError, match=problem):
+        weir.check(**arguments | changes)
+
+
+def test_the_manuals_example_runs_and_loads_no_django():
+    example = re.search(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)[1]
+    ending = "import sys; assert 'django' not in sys.modules"
+    subprocess.run([sys.executable, "-c", example + ending], check=True, cwd=ROOT)
