@@ -167,6 +167,7 @@ MIDDLEWARE = [
     "projects.web.middleware.answer_browsers",
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
+    "projects.web.resending.carry_out_once",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
     "projects.audit.audit.log_requests",

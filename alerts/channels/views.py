@@ -14,7 +14,9 @@ from alerts.models import Channel, Delivery
 from projects.models import Role
 from projects.people.access import ProjectRequest, project_view
 from projects.web.forms import errors_onto, posted
+from projects.web.new_secrets import new_secret, show_secret
 from projects.web.pages import confirm, form_page, outcome_shown, page_of
+from projects.web.stale_forms import is_current
 
 
 @project_view()
@@ -26,7 +28,15 @@ def channel_list(request: ProjectRequest) -> HttpResponse:
 
 @project_view()
 def channel_page(request: ProjectRequest, pk: int) -> HttpResponse:
-    return _page(request, _find(request, pk), {})
+    channel, now = _find(request, pk), timezone.now()
+    page = page_of(request, channel.deliveries.select_related("user").prefetch_related("items"))
+    context = {
+        "channel": channel,
+        "page": page,
+        "secret": new_secret(request),
+        "is_sending": any(each.is_on_its_way(now) for each in page),
+    }
+    return render(request, "alerts/channel.html", context)
 
 
 @project_view(Role.ADMIN)
@@ -90,21 +100,14 @@ def _find(request: ProjectRequest, pk: int) -> Channel:
 
 def _edit(request: ProjectRequest, channel: Channel, title: str) -> HttpResponse:
     form = ChannelForm(posted(request), channel)
-    if form.is_valid():
+    if is_current(request, f"channel:{channel.pk}") and form.is_valid():
         with errors_onto(form):
             channel.name = form.cleaned_data["name"]
-            if secrets := setup.save_channel(channel, form.settings(), timezone.now()):
-                return _page(request, channel, secrets)
+            secrets = setup.save_channel(channel, form.settings(), timezone.now())
             messages.success(request, _("The channel is saved."))
-            return redirect(channel)
+            return show_secret(
+                request, channel.get_absolute_url(), secrets.get("signing_secret", "")
+            )
     submit = _("Verify and save") if channel.has_challenge else _("Save")
     back = reverse("channels", args=[request.project.name])
     return form_page(request, form, title, submit=submit, back=back)
-
-
-def _page(request: ProjectRequest, channel: Channel, secrets: dict[str, str]) -> HttpResponse:
-    page = page_of(request, channel.deliveries.select_related("user").prefetch_related("items"))
-    now = timezone.now()
-    is_sending = any(each.is_on_its_way(now) for each in page)
-    context = {"channel": channel, "page": page, "secrets": secrets, "is_sending": is_sending}
-    return render(request, "alerts/channel.html", context)

@@ -55,6 +55,20 @@ class Partition:
             at = step.shift(at, offset)
         return at
 
+    def with_offsets(self, offsets: tuple[tuple[Period, int], ...]) -> str | None:
+        """Its text with these offsets in place of its own. None if a pattern for one is lacking."""
+        left = dict(offsets)
+
+        def moved(placeholder: re.Match[str]) -> str:
+            pattern = Pattern.parse(placeholder[1])
+            offset = left.pop(pattern.step, 0)
+            return f"${{{pattern.layout}{f'{offset:+}' if offset else ''}}}"
+
+        text = "/".join(
+            f"{part.column}={PLACEHOLDER.sub(moved, part.value)}" for part in self.parts
+        )
+        return None if left else text
+
     def path(self, at: datetime) -> str:
         return "/".join(f"{part.column}={part.written(self.moved(at))}" for part in self.parts)
 

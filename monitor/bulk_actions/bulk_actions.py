@@ -9,6 +9,7 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.utils.translation import gettext as _
 
+from checks.time.partitions import parse_partition
 from monitor.models import MonitoredObject, Rule, Run
 from monitor.objects.objects import PARTITION_KEYS, require_fit
 from monitor.rules.rules import Spec, check_of, draft_check, misfits, store
@@ -69,12 +70,26 @@ def copy(
 
 def _moved(rule: Rule, target: MonitoredObject, partitions: list[dict[str, Any]]) -> Spec:
     """The rule on the target's own partition of the same period, or else on the one that it has."""
-    period = check_of(rule).period
     if rule.partition and rule.partition.definition not in partitions:
+        period, own = check_of(rule).period, rule.partition.definition.get("partition")
         for each in partitions:
-            if target.selection(each).period == period:
-                return {k: v for k, v in rule.spec.items() if k not in PARTITION_KEYS} | each
+            if target.selection(each).period == period and (keys := _alike(own, each, target)):
+                return {k: v for k, v in rule.spec.items() if k not in PARTITION_KEYS} | keys
     return rule.spec
+
+
+def _alike(path: str | None, offered: Spec, target: MonitoredObject) -> Spec | None:
+    """The offered partition, with the path's offsets and those of its fixed values that fit."""
+    if not path:
+        return offered
+    own, theirs = parse_partition(path), offered.get("partition")
+    if own.offsets and not (theirs := theirs and parse_partition(theirs).with_offsets(own.offsets)):
+        return None
+    taken = {part.column for part in parse_partition(theirs).parts} if theirs else set()
+    free = {column["name"] for column in target.columns} - taken
+    fixed = [f"{p.column}={p.value}" for p in own.parts if not p.patterns and p.column in free]
+    steps = "/".join(filter(None, [theirs, *fixed]))
+    return offered | {"partition": steps} if steps else offered
 
 
 @contextmanager

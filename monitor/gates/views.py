@@ -19,6 +19,7 @@ from projects.people.accounts import public_url
 from projects.templatetags.ui import status_label
 from projects.web.forms import errors_onto, posted
 from projects.web.pages import confirm, form_page, page_of
+from projects.web.stale_forms import is_current
 
 
 def _instances(request: ProjectRequest) -> QuerySet[TaskInstance]:
@@ -59,7 +60,7 @@ def edit(request: ProjectRequest, pk: int | None = None) -> HttpResponse:
     project = request.project
     task = Task(project=project) if pk is None else get_object_or_404(project.tasks, pk=pk)
     form = TaskForm(posted(request), task)
-    if form.is_valid():
+    if is_current(request, f"task:{pk}") and form.is_valid():
         with errors_onto(form):
             pipelines.save_task(task, form.spec(), timezone.now())
             messages.success(request, _("The task is saved."))

@@ -163,22 +163,20 @@ def filled(
     return found
 
 
-def misfits(
-    session: Session, checks: Sequence[Check], now: datetime, *, tries_sql: bool = False
-) -> list[CheckError | None]:
+def misfits(session: Session, checks: Sequence[Check], now: datetime) -> list[CheckError | None]:
     """Why each rule cannot run, as far as that shows without reading any rows."""
-    return [_misfit(session, check, now, tries_sql=tries_sql) for check in checks]
+    return [_misfit(session, check, now) for check in checks]
 
 
-def _misfit(session: Session, check: Check, now: datetime, *, tries_sql: bool) -> CheckError | None:
+def _misfit(session: Session, check: Check, now: datetime) -> CheckError | None:
     try:
         if not check.rule.suspended:
             rows = check.open_rows(session, check.business_period(None, now))
             check.rule.template.metric(rows)
             if check.rule.filter or check.selection.filter:
                 rows.try_filters()
-        if tries_sql and isinstance(check.rule.template, SqlTemplate):
-            rendered_sql(session, check, check.business_period(None, now))
+            if isinstance(check.rule.template, SqlTemplate):
+                rendered_sql(session, check, check.business_period(None, now))
     except CheckError as error:
         return error
     return None

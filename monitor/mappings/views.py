@@ -14,6 +14,7 @@ from monitor.objects.views import confirm_saved, find_object
 from projects.models import Role
 from projects.people.access import ProjectRequest, project_view
 from projects.web.forms import errors_onto, posted
+from projects.web.stale_forms import is_current
 
 
 @project_view(Role.EDITOR)
@@ -22,7 +23,7 @@ def edit(request: ProjectRequest, pk: int) -> HttpResponse:
     form = MappingForm(posted(request), request.FILES or None, monitored)
     if request.POST.get("action") == "preview":
         return _preview(request, monitored, form)
-    if form.is_valid():
+    if is_current(request, monitored.subject) and form.is_valid():
         with errors_onto(form):
             rename = form.rename()
             if form.upload:

@@ -22,6 +22,7 @@ from projects.models import Role
 from projects.people.access import ProjectRequest, project_view
 from projects.web.forms import errors_onto, posted
 from projects.web.pages import confirm, form_page, page_of
+from projects.web.stale_forms import is_current
 
 _TABLES_SHOWN = 500
 _PERIODS_SHOWN = 21
@@ -119,7 +120,7 @@ def edit(request: ProjectRequest, pk: int | None = None) -> HttpResponse:
     )
     title = _("Settings of {object}").format(object=monitored) if pk else _("Monitor a query")
     form = ObjectForm(posted(request), monitored)
-    if form.is_valid():
+    if is_current(request, monitored.subject) and form.is_valid():
         with errors_onto(form):
             monitored.name = form.cleaned_data.get("name", "")
             unchecked = objects.save_object(monitored, form.spec(), timezone.now())
@@ -163,7 +164,7 @@ def edit_partition(
     if partition_pk:
         partition = get_object_or_404(monitored.partitions, pk=partition_pk)
     form = PartitionForm(posted(request), partition)
-    if form.is_valid():
+    if is_current(request, f"partition:{partition.pk}") and form.is_valid():
         with errors_onto(form):
             unchecked = objects.save_partition(partition, form.spec(), timezone.now())
             confirm_saved(request, unchecked, _("The partition is saved."))

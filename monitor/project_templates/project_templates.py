@@ -76,7 +76,7 @@ def apply(
         except (ValueError, CheckError, ValidationError) as error:
             errors[position] = error
     with refusing(CheckError):
-        tried = reader.read(reads.misfits, list(checks.values()), now, tries_sql=True)
+        tried = reader.read(reads.misfits, list(checks.values()), now)
     errors |= {position: each for position, each in zip(checks, tried, strict=True) if each}
     misfits = [f"{objects[n]}: {_explained(errors[n])}" for n in sorted(errors)]
     if misfits:

@@ -16,6 +16,7 @@ from projects.models import Role
 from projects.people.access import ProjectRequest, project_view
 from projects.web.forms import errors_onto, posted
 from projects.web.pages import confirm, form_page, ids_in, outcome_shown, page_of
+from projects.web.stale_forms import is_current
 
 
 @project_view()
@@ -37,7 +38,7 @@ def edit(request: ProjectRequest, pk: int | None = None) -> HttpResponse:
             if "parameters" not in initial:
                 initial["rule"]["name"] = rule.name
     form = TemplateForm(posted(request), initial=initial)
-    if form.is_valid():
+    if is_current(request, f"template:{pk}") and form.is_valid():
         with errors_onto(form):
             project_templates.save_template(template, form.spec())
             messages.success(request, _("The template is saved."))

@@ -3,6 +3,7 @@ from django.db import transaction
 from django.db.models import F
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -19,6 +20,7 @@ from projects.models import Role
 from projects.people.access import ProjectRequest, project_view
 from projects.web.forms import errors_onto, posted
 from projects.web.pages import confirm, page_of
+from projects.web.stale_forms import is_current
 
 _POINTS_CHARTED = 90
 # Few enough that the change history below them is not lost.
@@ -80,7 +82,7 @@ def _edit(request: ProjectRequest, rule: Rule) -> HttpResponse:
         return _check_sql(request, form)
     if "backtest" in request.POST:
         return backtest_views.start(request, form)
-    if form.is_valid():
+    if is_current(request, rule.subject) and form.is_valid():
         with errors_onto(form):
             return _save(request, rule, form, is_trial=action == "trial")
     context = {"form": form, "rule": rule, "object": rule.object}
@@ -95,10 +97,13 @@ def _save(request: ProjectRequest, rule: Rule, form: RuleForm, *, is_trial: bool
     with transaction.atomic():
         rules.store(request.project, [(rule, spec)], now)
         confirm_saved(request, unchecked, _("The rule is saved."))
-        if not is_trial:
-            return redirect(rule)
-        run = runs.start_run(rule.object, [rule], now, date=date, is_trial=True, user=request.user)
-        return redirect(run)
+        trial = is_trial and runs.start_run(
+            rule.object, [rule], now, date=date, is_trial=True, user=request.user
+        )
+    response = redirect(trial or rule)
+    # Back then leads to this rule's form, and not to one that would make a second rule.
+    response["Weir-Back"] = reverse("rule-edit", args=[request.project.name, rule.pk])
+    return response
 
 
 @project_view(Role.EDITOR)

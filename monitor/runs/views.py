@@ -53,7 +53,9 @@ def run_page(request: ProjectRequest, pk: int) -> HttpResponse:
     results = sorted(
         run.results.prefetch_related("files"), key=lambda result: _WORST_FIRST[result.status]
     )
-    return render(request, "monitor/run.html", {"run": run, "results": results})
+    only_rule = len(run.rule_ids) == 1 and Rule.objects.filter(pk__in=run.rule_ids).first()
+    context = {"run": run, "results": results, "only_rule": only_rule}
+    return render(request, "monitor/run.html", context)
 
 
 @require_POST

@@ -17,6 +17,7 @@ from projects.models import Project
 from projects.people.access import SignedInRequest, current_project, site_admin_view
 from projects.web.forms import errors_onto, posted
 from projects.web.pages import confirm, form_page
+from projects.web.stale_forms import is_current
 
 _SOURCES = Source.objects.filter(uploads_of=None)
 
@@ -58,7 +59,7 @@ def create(request: SignedInRequest) -> HttpResponse:
 def edit(request: SignedInRequest, pk: int) -> HttpResponse:
     source = get_object_or_404(_SOURCES, pk=pk)
     form = SourceForm(posted(request), source)
-    if form.is_valid():
+    if is_current(request, f"source:{pk}") and form.is_valid():
         with errors_onto(form):
             if problem := sources.verify(source, may_be_down=True):
                 warning = _("It is saved, but cannot be reached. {problem}")
@@ -122,7 +123,7 @@ def grant(request: SignedInRequest, pk: int, grant_pk: int | None = None) -> Htt
         initial = model_to_dict(given) | {"all_schemas": not given.schemas}
     form = GrantForm(posted(request), source, initial)
     form.fields["project"].disabled = bool(grant_pk)
-    if form.is_valid():
+    if is_current(request, f"grant:{grant_pk}") and form.is_valid():
         with errors_onto(form):
             entered = form.cleaned_data
             schemas = entered["schemas"] or None

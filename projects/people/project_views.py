@@ -19,7 +19,9 @@ from projects.people.access import (
 )
 from projects.people.forms import MemberForm, ProjectForm, ProjectSettingsForm
 from projects.web.forms import errors_onto, posted
+from projects.web.new_secrets import new_secret, show_secret
 from projects.web.pages import confirm, form_page, outcome_shown
+from projects.web.stale_forms import is_current
 
 
 def home(request: SignedInRequest) -> HttpResponse:
@@ -45,7 +47,7 @@ def create(request: SignedInRequest) -> HttpResponse:
 def settings(request: ProjectRequest) -> HttpResponse:
     form = ProjectSettingsForm(posted(request), instance=request.project)
     form.fields["name"].disabled = True
-    if form.is_valid():
+    if is_current(request, f"project:{request.project.pk}") and form.is_valid():
         form.save()
         messages.success(request, _("The settings are saved."))
         return redirect("project-settings", request.project.name)
@@ -54,14 +56,19 @@ def settings(request: ProjectRequest) -> HttpResponse:
 
 @project_view(to_post=Role.ADMIN)
 def members(request: ProjectRequest) -> HttpResponse:
-    form, link = MemberForm(posted(request)), ""
+    form = MemberForm(posted(request))
     if form.is_valid():
         with errors_onto(form):
             membership, link = accounts.add_member(request.project, **form.cleaned_data)
             messages.success(request, _("{user} is now a member.").format(user=membership.user))
-            form = MemberForm()
+            return show_secret(request, reverse("members", args=[request.project.name]), link)
     rows = request.project.memberships.select_related("user")
-    context = {"form": form, "link": link, "memberships": rows, "roles": Role.choices}
+    context = {
+        "form": form,
+        "link": new_secret(request),
+        "memberships": rows,
+        "roles": Role.choices,
+    }
     return render(request, "projects/members.html", context)
 
 

@@ -17,12 +17,14 @@ from projects.people import accounts
 from projects.people.access import SignedInRequest, site_admin_view
 from projects.people.forms import ContactForm, TokenForm, UserForm
 from projects.web.forms import posted
+from projects.web.new_secrets import new_secret, show_secret
 from projects.web.pages import confirm, form_page, page_of
+from projects.web.stale_forms import is_current
 
 
 def contact(request: SignedInRequest) -> HttpResponse:
     form = ContactForm(posted(request), instance=User.objects.get(pk=request.user.pk))
-    if form.is_valid():
+    if is_current(request, f"user:{request.user.pk}") and form.is_valid():
         form.save()
         messages.success(request, _("Your details are saved."))
         return redirect("contact")
@@ -42,13 +44,13 @@ def switch_language(request: SignedInRequest) -> HttpResponse:
 
 
 def tokens(request: SignedInRequest) -> HttpResponse:
-    form, secret = TokenForm(posted(request)), ""
+    form = TokenForm(posted(request))
     if form.is_valid():
         days = form.cleaned_data.pop("days")
         expires_at = timezone.now() + timedelta(days) if days else None
         _token, secret = Token.issue(request.user, expires_at=expires_at, **form.cleaned_data)
-        form = TokenForm()
-    context = {"form": form, "secret": secret, "tokens": request.user.tokens.all()}
+        return show_secret(request, reverse("tokens"), secret)
+    context = {"form": form, "secret": new_secret(request), "tokens": request.user.tokens.all()}
     return render(request, "projects/tokens.html", context)
 
 
@@ -65,9 +67,13 @@ def revoke_token(request: SignedInRequest, pk: int) -> HttpResponse:
 
 
 @site_admin_view
-def users(request: SignedInRequest, link: str = "") -> HttpResponse:
+def users(request: SignedInRequest) -> HttpResponse:
     rows = User.objects.order_by("username").prefetch_related("projects")
-    return render(request, "projects/users.html", {"page": page_of(request, rows), "link": link})
+    return render(
+        request,
+        "projects/users.html",
+        {"page": page_of(request, rows), "link": new_secret(request)},
+    )
 
 
 @site_admin_view
@@ -76,7 +82,7 @@ def edit_user(request: SignedInRequest, pk: int) -> HttpResponse:
     form = UserForm(posted(request), instance=user)
     for right in ("is_superuser", "is_active"):  # Or the last site admin could lock everyone out.
         form.fields[right].disabled = user == request.user
-    if form.is_valid():
+    if is_current(request, f"user:{pk}") and form.is_valid():
         form.save()
         return redirect("users")
     return form_page(request, form, _("Edit {name}").format(name=user), back=reverse("users"))
@@ -85,4 +91,5 @@ def edit_user(request: SignedInRequest, pk: int) -> HttpResponse:
 @require_POST
 @site_admin_view
 def password_link(request: SignedInRequest, pk: int) -> HttpResponse:
-    return users(request, link=accounts.issue_password_link(get_object_or_404(User, pk=pk)))
+    link = accounts.issue_password_link(get_object_or_404(User, pk=pk))
+    return show_secret(request, reverse("users"), link)

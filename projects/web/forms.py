@@ -1,5 +1,7 @@
 """How every form is drawn, and how a function's refusal gets onto the form."""
 
+import re
+import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, cast
@@ -12,6 +14,8 @@ from django.utils.translation import gettext_lazy
 
 # Django's own message says "slug".
 NAME_ERRORS = {"invalid": gettext_lazy("Use only the letters a to z, digits, - and _.")}
+
+_IN_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)? ?%?")
 
 
 class Field(forms.BoundField):
@@ -50,6 +54,12 @@ def code_input(**attrs: Any) -> forms.Widget:
     """For SQL and patterns. Giving `rows` makes it a text area."""
     widget = forms.Textarea if "rows" in attrs else forms.TextInput
     return widget({"class": "font-monospace", "spellcheck": "false", **attrs})
+
+
+def plain_number(typed: str) -> str:
+    """50,000 as 50000. What could be a decimal comma, as in 0,500 or 1,5, is left to be refused."""
+    text = unicodedata.normalize("NFKC", typed).strip()
+    return text.replace(",", "") if _IN_THOUSANDS.fullmatch(text) else text
 
 
 def posted(request: HttpRequest) -> QueryDict | None:

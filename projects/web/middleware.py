@@ -4,6 +4,7 @@ from django.conf import settings
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 from django.urls import reverse
+from django.utils.cache import add_never_cache_headers
 from django.utils.translation import gettext as _
 
 from projects.api.errors import error_body
@@ -47,6 +48,9 @@ def _refusal(request: HttpRequest, status: int, code: str, message: str) -> Http
 def answer_browsers(get_response: Handler) -> Handler:
     def middleware(request: HttpRequest) -> HttpResponse:
         response = get_response(request)
+        # Back must not show a page after its reader has signed out.
+        if not request.path.startswith("/api/") and request.path_info not in settings.PROBE_PATHS:
+            add_never_cache_headers(response)
         if "HX-Request" in request.headers:
             return _for_htmx(request, response)
         # A sign-in that interrupted a form ends at the form's address.

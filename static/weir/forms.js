@@ -1,9 +1,62 @@
 // What forms do as they are filled in.
 
-// data-sets="strength=weak" sets another field when this one is chosen.
+// data-sets="strength=weak" sets another field for as long as this one is chosen.
+const setAside = new WeakMap();
 on("change", "[data-sets]", (input) => {
   const [name, value] = input.dataset.sets.split("=");
+  setAside.set(input.form, { name, value: input.form.elements[name].value });
   input.form.elements[name].value = value;
+});
+function putBack(form, { target }) {
+  const former = setAside.get(form);
+  if (!former || (target.name !== former.name && form.querySelector("[data-sets]:checked"))) return;
+  if (target.name !== former.name) form.elements[former.name].value = former.value;
+  setAside.delete(form);
+}
+on("change", "form", putBack);
+on("htmx:afterSettle", "form", putBack);
+
+// What was typed in a part with data-keeps-typing is put into the part that takes its place:
+// into fields of the same name. An alarm fits only its own template, and comes back with that.
+const typed = new Map();
+const isBox = (input) => ["checkbox", "radio"].includes(input.type);
+const keyOf = (input) => [input.name, input.type, isBox(input) ? input.value : ""].join();
+const carriedIn = (part) => [...part.querySelectorAll("[name]:not(button, [type=hidden])")].filter(
+  (input) => !input.closest("[data-row], [data-field=alarm]"),
+);
+document.addEventListener("htmx:beforeSwap", ({ detail: { target: part } }) => {
+  if (!part.matches("[data-keeps-typing]")) return;
+  for (const input of carriedIn(part)) {
+    const isOwn = isBox(input) ? input.checked !== input.defaultChecked || input.name === "columns" : input.value;
+    if (isOwn) typed.set(keyOf(input), isBox(input) ? input.checked : input.value);
+    else typed.delete(keyOf(input));
+  }
+  typed.set(part.dataset.template, part.querySelector("[data-field=alarm]"));
+});
+document.addEventListener("htmx:afterSwap", ({ target: part }) => {
+  if (!part.matches("[data-keeps-typing]")) return;
+  for (const input of carriedIn(part).filter((each) => typed.has(keyOf(each)))) {
+    const value = typed.get(keyOf(input));
+    if (isBox(input)) input.checked = value;
+    else if (!input.options || [...input.options].some((option) => option.value === value)) input.value = value;
+  }
+  const alarm = typed.get(part.dataset.template);
+  if (alarm) part.querySelector("[data-field=alarm]").replaceWith(alarm);
+});
+
+// data-outdated-by="selector" goes back to how it began when a field in the selector is changed.
+const beginnings = new WeakMap();
+on("htmx:beforeRequest", "form", (form) => {
+  for (const part of form.querySelectorAll("[data-outdated-by]")) {
+    if (!beginnings.has(part)) beginnings.set(part, part.innerHTML);
+  }
+});
+on("input", "form", (form, { target }) => {
+  for (const part of form.querySelectorAll("[data-outdated-by]")) {
+    if (!beginnings.has(part) || !target.closest(part.dataset.outdatedBy)) continue;
+    for (const sender of form.querySelectorAll(`[hx-target="#${part.id}"]`)) htmx.trigger(sender, "htmx:abort");
+    part.innerHTML = beginnings.get(part);
+  }
 });
 
 // data-when="kind=a b" shows a field only while the field `kind` is a or b.
@@ -91,3 +144,23 @@ function countTicks(form) {
 }
 on("change", "form[data-ticks]", countTicks);
 addEventListener("pageshow", () => document.querySelectorAll("form[data-ticks]").forEach(countTicks));
+
+// A second click sends nothing while the first is on its way. A download leaves the page as it is.
+const RESEND_MILLISECONDS = 5000;
+const sentAt = new WeakMap();
+on("submit", "form[method=post]:not([hx-post])", (form, event) => {
+  if (event.timeStamp - (sentAt.get(form) ?? -Infinity) < RESEND_MILLISECONDS) event.preventDefault();
+  else sentAt.set(form, event.timeStamp);
+});
+
+// The browser asks before a long form is left with its typing unsaved.
+let isUnsaved = false;
+on("input", "form[data-asks-before-leaving]", () => (isUnsaved = true));
+document.addEventListener("htmx:beforeOnLoad", ({ detail: { xhr } }) => {
+  if (xhr.getResponseHeader("HX-Redirect")) isUnsaved = false;
+  const back = xhr.getResponseHeader("Weir-Back");
+  if (!back) return;
+  history.replaceState(null, "", back);
+  addEventListener("pageshow", () => location.reload());
+});
+addEventListener("beforeunload", (event) => isUnsaved && event.preventDefault());

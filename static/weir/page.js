@@ -31,8 +31,9 @@ for (const type of ["htmx:sendError", "htmx:responseError"]) {
   });
 }
 
-// Signing in again, in another tab, changes the token.
-document.addEventListener("htmx:configRequest", ({ detail: { parameters } }) => {
+// Signing in again, in another tab, changes the token. The page's own tells a form that is sent twice.
+document.addEventListener("htmx:configRequest", ({ detail: { parameters, headers } }) => {
+  headers["Weir-Page"] = parameters.csrfmiddlewaretoken ?? "";
   const token = document.cookie.match(/(?:^|; )weir_csrf=(\w+)/)?.[1];
   if (token && parameters.csrfmiddlewaretoken) parameters.csrfmiddlewaretoken = token;
 });

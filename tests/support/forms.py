@@ -43,7 +43,7 @@ def shown(response):
     return {name: [each or "" for each in found] for name, found in values.items()}
 
 
-def submit(client, url, **changes):
+def submit(client, url, /, **changes):
     page = client.get(url)
     assert page.status_code == 200, page.status_code
     return client.post(url, shown(page) | changes)

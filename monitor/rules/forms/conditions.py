@@ -1,5 +1,6 @@
 """An alarm as rows of drop-downs, or as the choice of a dynamic threshold."""
 
+import re
 from collections.abc import Iterable
 from itertools import product
 from typing import Any
@@ -10,6 +11,7 @@ from django.utils.translation import gettext_lazy, pgettext_lazy
 
 from checks.judge.alarms import CHANGES, DIFFERENCES, MEASURES, Alarm, Condition, parse_alarm
 from checks.templates.base import Template
+from projects.web.forms import plain_number
 from projects.web.languages import translated
 
 _OPERATORS = {
@@ -21,6 +23,7 @@ _OPERATORS = {
     "!=": gettext_lazy("is not"),
 }
 _ROW_KEYS = ("measure", "operator", "number")
+_NUMBER = re.compile(r"[-+.\deE]+ ?%?")
 
 
 def in_words(alarm: Alarm) -> str:
@@ -98,7 +101,11 @@ class ConditionsField(forms.Field):
             return "dynamic"
         if not value["rows"] or not all(row["number"].strip() for row in value["rows"]):
             raise forms.ValidationError(_("Give each condition a number."))
-        text = f" {value['joiner']} ".join(" ".join(row.values()) for row in value["rows"])
+        rows = [row | {"number": plain_number(row["number"])} for row in value["rows"]]
+        if wrong := [row["number"] for row in rows if not _NUMBER.fullmatch(row["number"])]:
+            problem = _("'{text}' is not a number. Write it like 50000, 50,000 or 0.5.")
+            raise forms.ValidationError(problem.format(text=wrong[0]))
+        text = f" {value['joiner']} ".join(" ".join(row.values()) for row in rows)
         try:
             return str(parse_alarm(text))
         except ValueError as error:

@@ -9,11 +9,12 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, pgettext_lazy
 from pydantic import ValidationError
 
+from checks.base.columns import NUMERIC, Kind
 from checks.judge.alarms import parse_alarm
 from checks.rules import model
 from checks.rules.parameters import as_statements
 from checks.templates import TEMPLATES
-from checks.templates.base import DIMENSIONS
+from checks.templates.base import DIMENSIONS, Template
 from monitor.alerting.forms import channel_choices
 from monitor.models import Rule
 from monitor.objects.objects import PARTITION_KEYS
@@ -21,9 +22,10 @@ from monitor.rules.forms.alerting import ALERT_KEYS, alert_fields
 from monitor.rules.forms.conditions import ConditionsField
 from monitor.rules.forms.fields import widgets_for
 from monitor.rules.forms.timing import TimingForm
+from monitor.rules.naming import LONGEST_SUGGESTION, has_suggested_name
 from monitor.runs.forms import DateField
 from projects.models import User
-from projects.web.forms import CheckList, Radios, code_input, only_when, set_choices
+from projects.web.forms import CheckList, Radios, code_input, only_when, plain_number, set_choices
 from projects.web.languages import translated
 from projects.web.parameters import YamlField, add_parameters, read_parameters
 
@@ -137,6 +139,8 @@ class RuleForm(forms.Form):
         )
         if not rule.pk and not data:
             self.initial["name"] = self.initial["suggested"] = self.suggested_name()
+        elif rule.pk and has_suggested_name(rule):
+            self.initial["suggested"] = rule.name
 
     @property
     def parameter_fields(self) -> list[forms.BoundField]:
@@ -188,19 +192,37 @@ class RuleForm(forms.Form):
     def suggested_name(self) -> str:
         """Empty until the template's parameters are complete. No other rule has it."""
         with suppress(ValidationError):
-            name = self.template_class.model_validate(self._template_spec()).suggested_name()[:190]
+            template = self.template_class.model_validate(self._template_spec())
+            name = template.suggested_name()[:LONGEST_SUGGESTION]
+            if self._keeps_its_name(template):
+                return self.rule.name
             others = self.rule.object.rules.exclude(pk=self.rule.pk).filter(name__startswith=name)
             taken = set(others.values_list("name", flat=True))
             names = [name, *(f"{name} {number}" for number in range(2, len(taken) + 2))]
             return next(each for each in names if each not in taken)
         return ""
 
+    def _keeps_its_name(self, template: Template) -> bool:
+        """An edit that leaves the suggestion as it was changes neither its number nor language."""
+        if not (self.rule.pk and has_suggested_name(self.rule)):
+            return False
+        stored = model.Rule.model_validate(self._stored).template
+        return stored.suggested_name() == template.suggested_name()
+
     def _template_spec(self) -> dict[str, Any]:
         if not self.is_bound:
             return {"template": self._kind}
         self.errors  # noqa: B018  Cleans the form, if that has not been done.
         names = [name for name in self._parameters if name not in self._left_out()]
-        return {"template": self._kind, **read_parameters(self, names)}
+        return {"template": self._kind, **self._with_plain_numbers(read_parameters(self, names))}
+
+    def _with_plain_numbers(self, entered: dict[str, Any]) -> dict[str, Any]:
+        """The bounds of a numeric column may be typed as pages show numbers."""
+        numeric = {
+            each["name"] for each in self.rule.object.columns if Kind(each["kind"]) in NUMERIC
+        }
+        bounds = ("min", "max") if entered.get("column") in numeric else ()
+        return entered | {key: plain_number(entered[key]) for key in bounds if key in entered}
 
     def _partition_spec(self) -> dict[str, Any]:
         chosen = self.rule.object.partitions.filter(pk=self.cleaned_data.get("partition") or 0)

@@ -64,7 +64,7 @@ def test_only_the_chosen_test_is_saved(pages, new):
     [
         ({"test": "allowed_regex", "allowed_regex": "(a"}, "pattern"),
         ({"allowed": "x", "filter": "1; DROP TABLE orders"}, "one"),
-        ({"allowed": "x", "alarm_number": "many"}, "not a condition"),
+        ({"allowed": "x", "alarm_number": "many"}, "not a number"),
         ({"allowed": "x", "date": "tomorrow", "action": "trial"}, "not a date"),
         ({"allowed": "x", "labels": "a: [b"}, "YAML"),
         ({"test": "min"}, "exactly one"),
