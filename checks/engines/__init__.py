@@ -36,7 +36,7 @@ def engine_class(scheme: str) -> type[Engine]:
         engine: type[Engine] = resolve_name(path)
         if scheme not in (engine.kind, *engine.other_schemes):
             continue
-        if missing := [package for module, package in engine.drivers if not find_spec(module)]:
+        if missing := [package for module, package in engine.drivers if not _has(module)]:
             raise SourceError(
                 _("The {name} driver is not installed. Run: pip install '{drivers}'").format(
                     name=engine.kind, drivers=missing[0]
@@ -45,3 +45,9 @@ def engine_class(scheme: str) -> type[Engine]:
         return engine
     hint = suggestion(scheme, ENGINES) or _(" Use one of {names}.").format(names=", ".join(ENGINES))
     raise SourceError(_("There is no engine '{scheme}'.{hint}").format(scheme=scheme, hint=hint))
+
+
+def _has(module: str) -> bool:
+    """`find_spec` raises if it is the module's package that is missing."""
+    package = module.rpartition(".")[0]
+    return (not package or _has(package)) and find_spec(module) is not None

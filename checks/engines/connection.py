@@ -41,6 +41,10 @@ class Connection(ABC):
         """It lasts until the connection closes. The value must stay text."""
         raise NotImplementedError
 
+    def scanned_bytes(self) -> int | None:
+        """What its queries have read, on an engine that bills by use. None if it is not known."""
+        return None
+
     @property
     def backstop_seconds(self) -> int:
         """The time-out to give the server, for when this process dies and cannot stop a query."""

@@ -44,6 +44,8 @@ class Dialect:
     is_columnar: ClassVar[bool] = False
     # Whether it counts distinct keys faster by sorting them than by hashing them.
     sorts_keys: ClassVar[bool] = False
+    # Whether GoogleSQL is its own dialect, and needs no translation.
+    reads_googlesql: ClassVar[bool] = False
     # Whether it has NaN, and whether that is above every number. If not, no comparison is true.
     has_nan: bool = True
     nan_is_largest: bool = True
@@ -66,6 +68,10 @@ class Dialect:
     def fold(self, identifier: Sql) -> str:
         """The name as the engine reads it, which for an unquoted one may be in another case."""
         return str(self.sqlglot.normalize_identifier(identifier.copy()).name)
+
+    def new_name(self, name: str) -> str:
+        """For a table or column that Weir makes, so that users can write it without quotes."""
+        return name
 
     def usable(self, value: Sql, column: ColumnInfo) -> Sql:
         """The value in a type that behaves as the column's kind does."""

@@ -32,6 +32,8 @@ class Engine(ABC):
     settings_model: ClassVar[type[Settings]]
     # Each module that it needs beyond Weir's own, with the package that installs it.
     drivers: ClassVar[tuple[tuple[str, str], ...]] = ()
+    # Whether its driver is light enough to load before any job needs it, and survives a fork.
+    is_preloaded: ClassVar[bool] = True
     # Its bulk transfer, by name because it loads Arrow and DuckDB.
     transfer_class: ClassVar[str] = "checks.engines.transfer:BulkTransfer"
     # Whether a table is named by its path, in which a dot separates nothing.

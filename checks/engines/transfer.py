@@ -158,11 +158,15 @@ class BulkTransfer:
             _("Weir cannot write tables to {engine}.").format(engine=_(self.engine.label))
         )
 
+    def add_part(self, rows: pa.Table, table: TableName, part: str) -> None:
+        """Add a file to a table, as `key=value/name`, on an engine whose `names_are_paths`."""
+        raise NotImplementedError
+
     def create(self, table: exp.Table, rows: Loaded) -> str:
         """The statement that makes an empty table for the rows."""
         columns = [
             exp.ColumnDef(
-                this=build.name(held.name),
+                this=build.name(self.dialect.new_name(held.name)),
                 kind=exp.DataType(this=exp.DType.USERDEFINED, kind=self.column_type(held)),
             )
             for held in rows.columns

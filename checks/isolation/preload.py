@@ -3,6 +3,7 @@
 import signal
 from contextlib import suppress
 from importlib import import_module
+from pkgutil import resolve_name
 
 from checks.engines import ENGINES
 
@@ -13,4 +14,5 @@ for module in ("loky.process_executor", "checks.isolation.child", "checks.run.ru
     import_module(module)
 for path in ENGINES.values():
     with suppress(ImportError):  # Its driver is not installed.
-        import_module(f"{path.partition(':')[0]}.catalogue")
+        if resolve_name(path).is_preloaded:
+            import_module(f"{path.partition(':')[0]}.catalogue")

@@ -51,6 +51,8 @@ def translated(
     sql: str, engine: Engine, at: datetime, columns: Mapping[str, ColumnInfo] | None = None
 ) -> str:
     """`columns` are those of the rule's rows, which GoogleSQL may name in any letter case."""
+    if engine.dialect.reads_googlesql:
+        return sql
     code = _TEXT_OR_COMMENT.sub("''", sql)
     for pattern, construct in _ONLY_IN_BIGQUERY.items():
         if found := re.search(pattern, code, re.IGNORECASE):
@@ -80,8 +82,11 @@ def translated(
 def find_table(engine: Engine, typed: str) -> TableName:
     """The source's table for `project.dataset.table`.
 
-    The project is passed over. The dataset is a schema, where the source has one of that name.
+    Outside BigQuery, the project is passed over. The dataset is a schema, where the source has
+    one of that name.
     """
+    if engine.dialect.reads_googlesql:
+        return engine.catalogue.find_typed(typed)
     with suppress(CheckError):
         return engine.catalogue.find_typed(typed)
     *qualifiers, name = typed.split(".")

@@ -63,7 +63,7 @@ class DuckDBConnection(Connection):
 
     @staticmethod
     def open_confined(
-        scratch: Path, *others: Path, **settings: object
+        scratch: Path, *others: Path | str, **settings: object
     ) -> duckdb.DuckDBPyConnection:
         """An empty database that reaches only these folders, and spills into the first."""
         connection = duckdb.connect(

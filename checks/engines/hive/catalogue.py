@@ -2,6 +2,7 @@
 
 import re
 from itertools import takewhile
+from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
 from sqlglot import exp
@@ -9,9 +10,11 @@ from sqlglot import exp
 from checks.base.columns import ColumnInfo, Kind
 from checks.base.errors import CheckError, SourceError
 from checks.engines.catalogue import Catalogue, TableName
-from checks.engines.hive.connection import HiveConnection
 from checks.sql import build
 from checks.sql.build import Sql
+
+if TYPE_CHECKING:
+    from checks.engines.hive.connection import HiveConnection
 
 _KINDS = {
     **dict.fromkeys(["tinyint", "smallint", "int", "bigint"], Kind.INTEGER),
@@ -30,7 +33,7 @@ _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 
 class HiveCatalogue(Catalogue):
-    connection: HiveConnection
+    connection: "HiveConnection"
     max_name_bytes = 128
     system_schemas = frozenset({"information_schema", "sys"})
     wants_partition_filter = True
@@ -52,14 +55,14 @@ class HiveCatalogue(Catalogue):
         return [self.source.address.database.lower() or "default"]
 
     def columns(self, table: TableName) -> list[ColumnInfo]:
-        return [_column(*row) for row in takewhile(_is_column, self._describe(table))]
+        return [column_of(*row) for row in takewhile(_is_column, self._describe(table))]
 
     def query_columns(self, query: Sql) -> list[ColumnInfo]:
         empty = build.select([exp.Star()], build.subquery(query, "data")).limit(0, copy=False)
         described = self.connection.describe(self.dialect.render(empty))
         # Hive puts the table's name first. A result does not tell its collation.
         return [
-            _column(
+            column_of(
                 name if self.connection.is_spark else name.removeprefix("data."),
                 type_code.removesuffix("_TYPE").lower(),
                 "",
@@ -86,7 +89,7 @@ class HiveCatalogue(Catalogue):
             raise
         except CheckError:  # Delta and Iceberg keep their partitions out of the metastore.
             return []
-        return [_partition(path) for (path,) in paths]
+        return [partition_of(path) for (path,) in paths]
 
     def _describe(self, table: TableName) -> list[tuple[str, str, str]]:
         rows = self.connection.execute(f"DESCRIBE {self.full_name(table)}")
@@ -98,7 +101,7 @@ def _is_column(row: tuple[str, str, str]) -> bool:
     return bool(row[1])
 
 
-def _column(name: str, type_name: str, comment: str, loose: bool = False) -> ColumnInfo:
+def column_of(name: str, type_name: str, comment: str, loose: bool = False) -> ColumnInfo:
     kind = _KINDS.get(
         re.split(r"[(<]| (?:collate|day|hour|minute|second)", type_name)[0], Kind.OTHER
     )
@@ -108,6 +111,6 @@ def _column(name: str, type_name: str, comment: str, loose: bool = False) -> Col
     return ColumnInfo(name, kind, type_name, comment, int(decimal[1]) if decimal else None, loose)
 
 
-def _partition(path: str) -> dict[str, str | None]:
+def partition_of(path: str) -> dict[str, str | None]:
     steps = (map(unquote, step.split("=", 1)) for step in path.split("/"))
     return {name: None if value == _NULL_PARTITION else value for name, value in steps}

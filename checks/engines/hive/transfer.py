@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import closing, suppress
+from typing import TYPE_CHECKING
 
 from sqlglot import exp
 
@@ -10,19 +11,20 @@ from checks.base.columns import ColumnInfo, Kind
 from checks.base.errors import CheckError
 from checks.base.language import _
 from checks.engines.catalogue import TableName
-from checks.engines.hive import Hive
-from checks.engines.hive.connection import HiveConnection
 from checks.engines.staging.database import Held, Loaded
 from checks.engines.staging.kinds import declared_digits, fits_one_decimal
 from checks.engines.transfer import BulkTransfer, Column
 from checks.sql import build
 from checks.sql.build import Sql
 
+if TYPE_CHECKING:
+    from checks.engines.hive.connection import HiveConnection
+
 _STATEMENT_CHARACTERS = 500_000
 
 
 class HiveTransfer(BulkTransfer):
-    connection: HiveConnection
+    connection: "HiveConnection"
 
     compares_in_source = True
     single_types = ("float", "real")
@@ -95,7 +97,7 @@ class HiveTransfer(BulkTransfer):
 
     def _tidy(self, sql: str) -> None:
         """On a connection of its own, since the run's may be cancelled or lost."""
-        with suppress(CheckError), closing(Hive(self.engine.source)) as engine:
+        with suppress(CheckError), closing(type(self.engine)(self.engine.source)) as engine:
             engine.connection.execute(sql)
 
     def _literals(self, rows: Loaded) -> Iterator[list[str]]:
