@@ -13,8 +13,8 @@ _FEATURES = {
     "projects": "people audit",
     "alerts": "channels delivery incidents",
     "monitor": """overview gates runs rules objects sources alerting backfills backtests
-        bulk_actions comparisons insights mappings project_templates rule_files scores shares
-        uploads""",
+        bulk_actions comparisons insights mappings project_templates repairs rule_files scores
+        shares uploads""",
 }
 _MODULES = [
     import_module(f"{app}.{feature}.urls")

@@ -1,6 +1,6 @@
 """How the rest of Weir says that something fails, has recovered, or is no longer watched."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime
 
 from django.utils.translation import gettext as _
@@ -14,6 +14,7 @@ from alerts.incidents.policies import Hours
 from alerts.incidents.updates import IncidentUpdates
 from alerts.locking import locked
 from alerts.models import Failure, Incident, Severity
+from checks.base.grouping import grouped
 from projects.models import Project
 from projects.web.languages import use_language
 
@@ -27,7 +28,9 @@ __all__ = [
     "announce",
     "change_hours",
     "change_strength",
+    "failing_dates",
     "forget",
+    "rename_partitions",
     "report",
     "waive",
 ]
@@ -72,6 +75,25 @@ def change_hours(project: Project, hours: Mapping[str, Hours | None], now: datet
             outbox.withhold(held, _("Its alert hours were changed."), now)
             for route in {item.delivery.route for item in held}:
                 rechecks.make_up_for(incident, route, now)
+
+
+def rename_partitions(subjects: Iterable[str], new_name: Callable[[str], str]) -> None:
+    """The same rows are described anew. Under their former names, they could never pass."""
+    for failure in Failure.objects.filter(subject__in=list(subjects), ended_at=None):
+        if (partition := new_name(failure.partition)) != failure.partition:
+            failure.label = failure.label.replace(failure.partition, partition)
+            failure.partition = partition
+            failure.save(update_fields=["label", "partition"])
+
+
+def failing_dates(subjects: Iterable[str]) -> dict[str, list[str]]:
+    """By subject, the business times that still fail: the newest, as many as a re-check takes."""
+    failing = Failure.objects.filter(subject__in=list(subjects), ended_at=None)
+    found = grouped(failing.values_list("subject", "date"), lambda each: each[0])
+    most = rechecks.PARTITIONS_PER_ROUND
+    return {
+        key: list(dict.fromkeys(date for _key, date in some))[:most] for key, some in found.items()
+    }
 
 
 def change_strength(subjects: Iterable[str], *, is_strong: bool) -> None:

@@ -13,8 +13,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from alerts.delivery import links
-from alerts.incidents import actions, silences, triage
-from alerts.incidents.choosing import carried, chosen_incidents, way_back
+from alerts.incidents import actions, silences
 from alerts.incidents.forms import (
     AckForm,
     AssignForm,
@@ -24,6 +23,8 @@ from alerts.incidents.forms import (
     SignedAckForm,
 )
 from alerts.models import Delivery, Incident
+from alerts.triage import grouping
+from alerts.triage.choosing import carried, chosen_incidents, way_back
 from projects.models import Role
 from projects.people.access import ProjectRequest, SignedInRequest, project_view
 from projects.web.forms import errors_onto, posted
@@ -43,13 +44,13 @@ def inbox(request: ProjectRequest) -> HttpResponse:
         return redirect("incidents", request.project.name)
     asked = filters.cleaned_data
     if asked["status"] in ("", "resolved") or asked["cause"]:
-        order = [F("resolved_at").desc(nulls_first=True), *triage.MOST_URGENT_FIRST]
+        order = [F("resolved_at").desc(nulls_first=True), *grouping.MOST_URGENT_FIRST]
         page = page_of(request, rows.order_by(*order))
-        groups = [triage.Group([incident]) for incident in page]
+        groups = [grouping.Group([incident]) for incident in page]
     else:
-        page = page_of(request, list(triage.causes(rows)))
-        groups = triage.groups(rows, page)
-    triage.mark_silenced(groups, request.project, now)
+        page = page_of(request, list(grouping.causes(rows)))
+        groups = grouping.groups(rows, page)
+    grouping.mark_silenced(groups, request.project, now)
     context = {
         "page": page,
         "groups": groups,

@@ -8,8 +8,8 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from alerts.incidents import silences
-from alerts.incidents.choosing import carried, chosen_incidents, way_back
 from alerts.models import Incident
+from alerts.triage.choosing import carried, chosen_incidents, way_back
 from monitor.alerting.forms import SilenceForm
 from monitor.alerting.silences import Coverable, add_silence, subject_of
 from monitor.models import Rule

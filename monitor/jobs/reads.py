@@ -1,9 +1,10 @@
 """What the console has child processes read. They have no Django, and so no store."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict
 from datetime import datetime
+from difflib import get_close_matches
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from zoneinfo import ZoneInfo
@@ -13,12 +14,13 @@ from sqlglot import Dialect
 from checks.base.errors import CheckError
 from checks.base.language import gettext_noop
 from checks.engines import local_files
-from checks.engines.catalogue import TableName
+from checks.engines.catalogue import TableName, split_name
 from checks.engines.sources import Source
 from checks.explain.failing_rows import first_rows
 from checks.judge.results import Result
 from checks.profiling.scans import profile
 from checks.profiling.suggestions import suggest
+from checks.rules import columns
 from checks.rules.model import Check, DataObject
 from checks.rules.saved import SavedTemplate
 from checks.rules.scope import Scope
@@ -35,6 +37,7 @@ from checks.tables.workspace import LocalWorkspace
 from checks.templates.custom import SqlTemplate
 from checks.time.spans import Span
 from checks.transfer.destination import Destination
+from checks.user_sql.new_names import NewNames
 
 if TYPE_CHECKING:
     from checks.compare.differences import Page
@@ -42,6 +45,8 @@ if TYPE_CHECKING:
 ROWS_PREVIEWED = 10
 # Schemas looked into for one that has tables, when none is chosen.
 _SCHEMAS_TRIED = 5
+# Tables whose columns are read, to find one that was renamed.
+_TABLES_TRIED = 20
 
 Json = dict[str, Any]
 
@@ -180,6 +185,34 @@ def _misfit(session: Session, check: Check, now: datetime) -> CheckError | None:
     except CheckError as error:
         return error
     return None
+
+
+def with_new_names(
+    session: Session, described: Json, specs: Sequence[Json], table: str, names: Mapping[str, str]
+) -> list[Json]:
+    """The specs, for the object under the name `table` and with its columns under these names."""
+    dialect = session.engine(described["source"]).dialect.sqlglot
+    if described.get("dialect") == "googlesql":
+        dialect = Dialect.get_or_raise("bigquery")
+    tables = (split_name(each)[-1] if each else "" for each in (described.get("table"), table))
+    new = NewNames(dialect, *tables, {old.casefold(): new for old, new in names.items()})
+    return [columns.renamed(spec, new) for spec in specs]
+
+
+def likely_tables(
+    session: Session, source: str, former: str, had: Sequence[str], taken: Collection[str]
+) -> list[str]:
+    """The tables beside one that is gone which have most of its columns, the likeliest first."""
+    engine, parts = session.engine(source), split_name(former)
+    if engine.names_are_paths or len(parts) != 2:
+        return []
+    beside = [TableName(parts[0], name) for name in engine.catalogue.tables(parts[0])]
+    free = {str(each): each for each in beside if str(each) not in taken}
+    shared = {
+        name: len({each.name for each in engine.catalogue.columns(free[name])} & set(had))
+        for name in get_close_matches(former, free, _TABLES_TRIED, cutoff=0)
+    }
+    return sorted((n for n in shared if 2 * shared[n] >= len(had)), key=lambda n: -shared[n])
 
 
 def tried_file(

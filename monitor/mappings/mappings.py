@@ -15,6 +15,7 @@ from checks.tables.workspace import MAX_MAPPING_BYTES
 from monitor.jobs import reads
 from monitor.jobs.warehouse import RequestReader
 from monitor.models import MonitoredObject
+from monitor.repairs import damage
 from monitor.uploads import uploads
 from projects.models import Project
 from projects.web.validation import refusing, validated
@@ -41,11 +42,20 @@ def upload(project: Project, file: File[Any], now: datetime, *, replace: bool = 
 
 
 def preview(monitored: MonitoredObject, rename: Rename | None, now: datetime) -> dict[str, Any]:
-    """Each column's two names, the entries that name no column, and the first rows."""
+    """Each column's two names, the unused entries, the first rows, and the rules it would break."""
     selection = monitored.selection().model_copy(update={"rename": rename})
     reader = RequestReader(monitored.project, monitored.source)
     with refusing(CheckError):
-        return reader.read(reads.renamed_rows, selection, now.astimezone(monitored.project.zone))
+        found = reader.read(reads.renamed_rows, selection, now.astimezone(monitored.project.zone))
+    kept = {column["new_name"].casefold() for column in found["columns"]}
+    lost = [each["name"] for each in monitored.columns if each["name"].casefold() not in kept]
+    # A rule on another table reads this one under the table's own names.
+    broken = [
+        {"column": name, "rules": own}
+        for name, rules in damage.rules_using(monitored, lost).items()
+        if (own := [rule.name for rule in rules if rule.object_id == monitored.pk])
+    ]
+    return found | {"breaks": broken}
 
 
 def suggest_match(monitored: MonitoredObject, against: Any, now: datetime) -> dict[str, Any]:

@@ -28,6 +28,8 @@ class MonitoredObject(models.Model):
     full_name = models.TextField(blank=True)
     columns = models.JSONField(default=list)
     problem = models.TextField(blank=True)
+    # The columns that it once had, each with the one that most likely took its place, or "".
+    lost_columns = models.JSONField(default=dict)
 
     # Of its rules' latest results, as of its last run.
     score = models.FloatField(null=True)

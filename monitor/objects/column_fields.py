@@ -5,9 +5,13 @@ from collections.abc import Iterable
 from typing import Any
 
 from django import forms
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from monitor.models import MonitoredObject
 from projects.web.forms import CheckList
+
+_NO_SUCH_COLUMN = {"invalid_choice": gettext_lazy("The table has no column '%(value)s'.")}
 
 
 def column_choices(
@@ -15,7 +19,11 @@ def column_choices(
 ) -> list[tuple[str, str]]:
     """The table's columns, and any that are chosen though it lacks them, so that none is lost."""
     known = {column["name"]: f"{column['name']} · {column['type']}" for column in monitored.columns}
-    return [*known.items(), *((name, name) for name in chosen if name and name not in known)]
+    lost = {
+        name: _("{name} · no longer there").format(name=name) for name in monitored.lost_columns
+    }
+    others = ((name, lost.get(name, name)) for name in chosen if name and name not in known)
+    return [*known.items(), *others]
 
 
 class ColumnInput(forms.Select):
@@ -42,12 +50,15 @@ class ColumnsInput(CheckList):
         return list(dict.fromkeys([*ticked, *filter(None, typed)]))
 
     def get_context(self, name: str, value: Any, attrs: Any) -> dict[str, Any]:
-        typed = [each for each in value or [] if _holder(each, self.choices) != each]
+        typed = [
+            each for each in value or [] if "." in each and _holder(each, self.choices) != each
+        ]
         return super().get_context(name, value, attrs) | {"typed": ", ".join(typed)}
 
 
 class ColumnField(forms.ChoiceField):
     widget = ColumnInput
+    default_error_messages = _NO_SUCH_COLUMN
 
     def valid_value(self, value: str) -> bool:
         return bool(_holder(value, self.choices))
@@ -55,6 +66,7 @@ class ColumnField(forms.ChoiceField):
 
 class ColumnsField(forms.MultipleChoiceField):
     widget = ColumnsInput
+    default_error_messages = _NO_SUCH_COLUMN
 
     def valid_value(self, value: str) -> bool:
         return bool(_holder(value, self.choices))

@@ -35,8 +35,8 @@ _TRIGGERS = {
     "manual": Q(task=None, schedule=None),
 }
 _OBJECT_STATES = {
-    "failing": Q(failing__gt=0),
-    "passing": Q(failing=0, judged__gt=0),
+    "failing": Q(failing__gt=0) | ~Q(problem=""),
+    "passing": Q(failing=0, judged__gt=0, problem=""),
     "no_rules": Q(rule_count=0),
 }
 _RUN_STATES = {

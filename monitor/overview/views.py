@@ -8,7 +8,7 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
 
-from alerts.incidents import triage
+from alerts.triage import grouping
 from checks.judge.results import Status
 from monitor.models import Rule, TaskInstance
 from monitor.overview.listing import (
@@ -33,9 +33,9 @@ def overview(request: ProjectRequest) -> HttpResponse:
     judged = sum(n for status, n in counts.items() if status not in ("", Status.LEARNING))
     now = timezone.now()
     incidents = project.incidents.open().as_of(now).ranked(now)
-    causes = list(triage.causes(incidents))
-    groups = triage.groups(incidents, causes[:_SHOWN])
-    triage.mark_silenced(groups, project, now)
+    causes = list(grouping.causes(incidents))
+    groups = grouping.groups(incidents, causes[:_SHOWN])
+    grouping.mark_silenced(groups, project, now)
     # The line for a source that is down speaks for its rules.
     down = [each.target for each in project.incidents.open().filter(is_down=True)]
     errors = rules.filter(status=Status.ERROR).exclude(object__source__in=down)

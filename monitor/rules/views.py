@@ -1,3 +1,4 @@
+from django.contrib import messages
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import F
@@ -9,6 +10,7 @@ from django.utils.translation import gettext as _
 
 from monitor.backtests import views as backtest_views
 from monitor.models import Rule
+from monitor.objects import inspection
 from monitor.objects.views import confirm_saved, find_object
 from monitor.rules import pairing, rules, visibility
 from monitor.rules.forms.conditions import in_words
@@ -85,6 +87,10 @@ def _edit(request: ProjectRequest, rule: Rule) -> HttpResponse:
     if is_current(request, rule.subject) and form.is_valid():
         with errors_onto(form):
             return _save(request, rule, form, is_trial=action == "trial")
+        # The form may have offered a column that the table no longer has.
+        if form.non_field_errors() and inspection.read_again(rule.object, timezone.now()):
+            messages.info(request, _("The table's columns have changed. The form now lists them."))
+            form = RuleForm(request.POST, rule, request.user)
     context = {"form": form, "rule": rule, "object": rule.object}
     return render(request, "monitor/rule_form.html", context)
 

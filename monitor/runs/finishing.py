@@ -12,7 +12,7 @@ from monitor.alerting import findings
 from monitor.backfills import backfills
 from monitor.gates import gates
 from monitor.models import ResultsExport, Run
-from monitor.objects import one_time
+from monitor.objects import inspection, one_time
 from monitor.runs import recording, watermarks
 from monitor.runs.recording import Measured
 from monitor.runs.retries import Retry
@@ -54,6 +54,8 @@ def finish_run(
         if run.range_id and run.is_done:
             backfills.advance(run.range_id, now)
         watermarks.advance((each.rule, each.check, each.outcome) for each, _row, _ in counted)
+
+        inspection.follow_run(run.object, [each.outcome for each in measured], now)
 
         if run.is_done and not run.is_trial:
             actions = AfterRun.model_validate(run.object.definition.get("after_run", {}))

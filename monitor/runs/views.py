@@ -53,8 +53,15 @@ def run_page(request: ProjectRequest, pk: int) -> HttpResponse:
     results = sorted(
         run.results.prefetch_related("files"), key=lambda result: _WORST_FIRST[result.status]
     )
+    # What it finds may explain the error, so the page waits for it.
+    is_inspecting = run.verdict == Status.ERROR and run.object.is_being_inspected
     only_rule = len(run.rule_ids) == 1 and Rule.objects.filter(pk__in=run.rule_ids).first()
-    context = {"run": run, "results": results, "only_rule": only_rule}
+    context = {
+        "run": run,
+        "results": results,
+        "only_rule": only_rule,
+        "is_inspecting": is_inspecting,
+    }
     return render(request, "monitor/run.html", context)
 
 

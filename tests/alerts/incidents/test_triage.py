@@ -7,8 +7,8 @@ from contextlib import closing
 
 import pytest
 
-from alerts.incidents import triage
 from alerts.models import Silence
+from alerts.triage import grouping
 from tests.support.alerts import BAD, mend
 from tests.support.console import connect, member, work
 from tests.support.forms import shown, submit
@@ -101,7 +101,7 @@ def test_what_is_silenced_comes_last(api, pages, three, orders, replica):
 
 
 def test_a_list_that_is_cut_links_to_the_rest(pages, three, monkeypatch):
-    monkeypatch.setattr(triage, "MEMBERS_SHOWN", 2)
+    monkeypatch.setattr(grouping, "MEMBERS_SHOWN", 2)
 
     rest = pages.get(link(pages.get("/p/shop/"), "And 1 more"))
 

@@ -55,7 +55,7 @@ NEEDS = {
         api:backtests-detail api:backfills-cancel api:silences-end api:tasks-gate
         api:instances-waive
         api:incidents-ack api:incidents-assign api:incidents-comments api:incidents-dismiss
-        incident-check api:incidents-check
+        incident-check api:incidents-check object-repair api:repairs-list
         api:incidents-end-ack suggestions object-suggest rules-import template-new template-apply
         template-edit template-delete run-retry-export api:templates-apply api:runs-retry-export
         api:profiles-add-rules api:rules-preview-schedule""",

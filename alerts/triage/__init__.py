@@ -1,0 +1,1 @@
+"""What to fix first, and acting on the incidents that share a cause."""

@@ -1,0 +1,1 @@
+"""Moving rules to a table or a column that was renamed, with their history."""

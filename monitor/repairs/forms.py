@@ -1,0 +1,44 @@
+from collections.abc import Sequence
+
+from django import forms
+from django.http import QueryDict
+from django.utils.translation import gettext as _
+
+from checks.base.language import first_few
+from monitor.models import MonitoredObject
+from monitor.objects.column_fields import column_choices
+from monitor.repairs.damage import Lost
+
+
+class RepairForm(forms.Form):
+    """A new name for the table if that is gone, and otherwise for each column that is."""
+
+    def __init__(
+        self,
+        data: QueryDict | None,
+        monitored: MonitoredObject,
+        lost: Sequence[Lost],
+        tables: Sequence[str],
+    ) -> None:
+        super().__init__(data)
+        self._lost = {} if tables else {f"column:{each.column}": each for each in lost}
+        if tables:
+            self.fields["table"] = forms.ChoiceField(
+                label=_("{name} is now called").format(name=monitored.name),
+                choices=[(name, name) for name in tables],
+                initial=tables[0],
+            )
+        for key, each in self._lost.items():
+            self.fields[key] = forms.ChoiceField(
+                label=_("{name} is now called").format(name=each.column),
+                choices=[("", _("Nothing: it was dropped")), *column_choices(monitored, [])],
+                initial=each.likely,
+                required=False,
+                help_text=_("Used by {rules}.").format(rules=first_few(each.rules)),
+            )
+
+    def choice(self) -> tuple[dict[str, str], str]:
+        """The columns' new names and the table's. Until the form is sent, those proposed."""
+        names = {each.column: self[key].value() for key, each in self._lost.items()}
+        table = self["table"].value() if "table" in self.fields else ""
+        return {old: new for old, new in names.items() if new}, table
