@@ -23,6 +23,8 @@ RUNS = [
 _IN_AIRFLOW_2 = {"providers.standard.operators": "operators", "airflow.sdk": "airflow"}
 _SETTINGS = {
     "AIRFLOW__CORE__LOAD_EXAMPLES": "False",
+    # Airflow 2 cannot encrypt with the newest cryptography.
+    "AIRFLOW__CORE__FERNET_KEY": "",
     "AIRFLOW__USAGE_DATA_COLLECTION__ENABLED": "False",
     "SCARF_ANALYTICS": "false",
     "DO_NOT_TRACK": "1",
