@@ -11,7 +11,7 @@ from monitor.models import Backtest
 from monitor.rules.forms.rule import RuleForm
 from projects.models import Role
 from projects.people.access import ProjectRequest, project_view
-from projects.web.forms import errors_onto
+from projects.web.forms import errors_onto, problems_of
 
 _PART = "monitor/parts/backtest.html"
 
@@ -24,13 +24,7 @@ def start(request: ProjectRequest, form: RuleForm) -> HttpResponse:
             stored = rule if rule.pk else None
             job = backtests.request(rule.object, form.spec(), periods, timezone.now(), stored)
             return render(request, _PART, {"backtest": job})
-    problems = [
-        f"{each[name].label}: {text}" if name in each.fields else text
-        for each in (form, form.timing)
-        for name, texts in each.errors.items()
-        for text in texts
-    ]
-    return render(request, _PART, {"problems": problems})
+    return render(request, _PART, {"problems": problems_of(form, form.timing)})
 
 
 @project_view(Role.EDITOR)

@@ -15,7 +15,7 @@ from monitor.sources import sources
 from monitor.sources.forms import FirstGrantForm, GrantForm, SourceForm
 from projects.models import Project
 from projects.people.access import SignedInRequest, current_project, site_admin_view
-from projects.web.forms import errors_onto, posted
+from projects.web.forms import errors_onto, posted, problems_of
 from projects.web.pages import confirm, form_page
 from projects.web.stale_forms import is_current
 
@@ -92,13 +92,7 @@ def _fill(source: Source, request: SignedInRequest) -> None:
     form = SourceForm(request.POST, source)
     form.fields["name"].required = False
     if not form.is_valid():
-        raise ValidationError(
-            [
-                f"{form[name].label}: {problem}" if name in form.fields else str(problem)
-                for name, problems in form.errors.items()
-                for problem in problems
-            ]
-        )
+        raise ValidationError(problems_of(form))
 
 
 @site_admin_view

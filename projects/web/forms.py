@@ -78,6 +78,16 @@ def errors_onto(form: forms.BaseForm) -> Iterator[None]:
             form.add_error(name if name in form.fields else None, ValidationError(messages))
 
 
+def problems_of(*invalid: forms.BaseForm) -> list[str]:
+    """For showing errors away from their fields: each comes after its field's label."""
+    return [
+        f"{form[name].label}: {text}" if name in form.fields else str(text)
+        for form in invalid
+        for name, texts in form.errors.items()
+        for text in texts
+    ]
+
+
 def only_when(form: forms.BaseForm, condition: str, *names: str) -> None:
     """Show these only while another has a value: one of `name=a b`, or any for `name`."""
     for name in names:
