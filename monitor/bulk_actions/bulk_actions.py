@@ -9,6 +9,7 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.utils.translation import gettext as _
 
+from checks.base.grouping import grouped
 from checks.time.partitions import parse_partition
 from monitor.models import MonitoredObject, Rule, Run
 from monitor.objects.objects import PARTITION_KEYS, require_fit
@@ -31,10 +32,7 @@ def change(project: Project, rules: Sequence[Rule], now: datetime, **keys: Any) 
 @transaction.atomic
 def run(rules: Sequence[Rule], date: str, user: User, now: datetime) -> list[Run]:
     """One run for each object. Suspended rules are left out."""
-    by_object: dict[MonitoredObject, list[Rule]] = {}
-    for rule in rules:
-        if not rule.suspended:
-            by_object.setdefault(rule.object, []).append(rule)
+    by_object = grouped((rule for rule in rules if not rule.suspended), lambda rule: rule.object)
     if not by_object:
         raise ValidationError(_("All of these rules are suspended."))
     return [
