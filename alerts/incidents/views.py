@@ -10,7 +10,6 @@ from django.utils.http import base36_to_int
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_POST
 
 from alerts.delivery import links
 from alerts.incidents import actions, silences
@@ -26,7 +25,7 @@ from alerts.models import Delivery, Incident
 from alerts.triage import grouping
 from alerts.triage.choosing import carried, chosen_incidents, way_back
 from projects.models import Role
-from projects.people.access import ProjectRequest, SignedInRequest, project_view
+from projects.people.access import ProjectRequest, SignedInRequest, project_action, project_view
 from projects.web.forms import errors_onto, posted
 from projects.web.languages import use_language
 from projects.web.pages import form_page, ids_in, outcome_shown, page_of
@@ -103,8 +102,7 @@ def acknowledge(request: ProjectRequest) -> HttpResponse:
     return render(request, "alerts/acknowledge.html", {"ack_form": form, **context})
 
 
-@require_POST
-@project_view(Role.EDITOR)
+@project_action(Role.EDITOR)
 def end_ack(request: ProjectRequest, pk: int) -> HttpResponse:
     incident = _find(request, pk)
     with outcome_shown(request, _("The ACK is ended.")):
@@ -131,8 +129,7 @@ def assign(request: ProjectRequest) -> HttpResponse:
     return form_page(request, form, title.format(count=len(chosen)), **context)
 
 
-@require_POST
-@project_view(Role.EDITOR)
+@project_action(Role.EDITOR)
 def check_now(request: ProjectRequest, pk: int) -> HttpResponse:
     incident, runs = _find(request, pk), []
     with outcome_shown(

@@ -5,7 +5,6 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext as _
-from django.views.decorators.http import require_POST
 
 from alerts.incidents import silences
 from alerts.models import Incident
@@ -15,7 +14,7 @@ from monitor.alerting.silences import Coverable, add_silence, subject_of
 from monitor.models import Rule
 from monitor.rules.views import find_rule
 from projects.models import Role
-from projects.people.access import ProjectRequest, project_view
+from projects.people.access import ProjectRequest, project_action, project_view
 from projects.web.forms import errors_onto
 from projects.web.pages import came_from, form_page, ids_in, outcome_shown, page_of
 
@@ -52,8 +51,7 @@ def create(request: ProjectRequest) -> HttpResponse:
     )
 
 
-@require_POST
-@project_view(Role.EDITOR)
+@project_action(Role.EDITOR)
 def end(request: ProjectRequest, pk: int) -> HttpResponse:
     silence = get_object_or_404(request.project.silences, pk=pk)
     with outcome_shown(request, _("The silence is ended.")):

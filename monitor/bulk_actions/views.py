@@ -10,14 +10,13 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, ngettext
-from django.views.decorators.http import require_POST
 
 from monitor.bulk_actions import bulk_actions
 from monitor.bulk_actions.forms import ActionForm
 from monitor.models import Rule
 from monitor.overview.listing import ObjectFilter, RuleFilter, with_counts
 from projects.models import Role
-from projects.people.access import ProjectRequest, project_view
+from projects.people.access import ProjectRequest, project_action
 from projects.web.forms import errors_onto
 from projects.web.pages import came_from, form_page, ids_in
 
@@ -28,8 +27,7 @@ _SUBMITS = {
 }
 
 
-@require_POST
-@project_view(Role.EDITOR)
+@project_action(Role.EDITOR)
 def act(request: ProjectRequest, listed: str) -> HttpResponse:
     """The URL carries the list's own query, which is what "all that match" means."""
     listing = f"{reverse(listed, args=[request.project.name])}?{request.GET.urlencode()}"

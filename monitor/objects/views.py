@@ -7,7 +7,6 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext as _
-from django.views.decorators.http import require_POST
 
 from checks.base.errors import CheckError
 from monitor.insights import profiles
@@ -19,7 +18,7 @@ from monitor.runs import recent
 from monitor.runs.forms import RunForm
 from monitor.sources import browsing
 from projects.models import Role
-from projects.people.access import ProjectRequest, project_view
+from projects.people.access import ProjectRequest, project_action, project_view
 from projects.web.forms import errors_onto, posted
 from projects.web.pages import confirm, form_page, page_of
 from projects.web.stale_forms import is_current
@@ -85,8 +84,7 @@ def add_tables(request: ProjectRequest) -> HttpResponse:
     return render(request, "monitor/add_tables.html", context)
 
 
-@require_POST
-@project_view(Role.EDITOR)
+@project_action(Role.EDITOR)
 def browse(request: ProjectRequest) -> HttpResponse:
     """The list of tables to tick. It is a POST, as the ticks so far may be too many for a URL."""
     source, search = request.POST.get("source", ""), request.POST.get("search", "")[:200]
@@ -131,8 +129,7 @@ def edit(request: ProjectRequest, pk: int | None = None) -> HttpResponse:
     return render(request, "monitor/object_form.html", context)
 
 
-@require_POST
-@project_view(Role.EDITOR)
+@project_action(Role.EDITOR)
 def inspect(request: ProjectRequest, pk: int) -> HttpResponse:
     monitored = find_object(request, pk)
     inspection.request(monitored, timezone.now())

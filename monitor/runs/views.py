@@ -6,7 +6,6 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 from django.utils.translation import gettext as _
-from django.views.decorators.http import require_POST
 
 from checks.judge.results import Status
 from monitor.after_run import results_export
@@ -20,7 +19,7 @@ from monitor.rules.views import find_rule
 from monitor.runs import normal_values, runs
 from monitor.runs.forms import RunForm
 from projects.models import Role
-from projects.people.access import ProjectRequest, project_view
+from projects.people.access import ProjectRequest, project_action, project_view
 from projects.web.forms import errors_onto
 from projects.web.pages import form_page, outcome_shown, page_of
 
@@ -65,14 +64,12 @@ def run_page(request: ProjectRequest, pk: int) -> HttpResponse:
     return render(request, "monitor/run.html", context)
 
 
-@require_POST
-@project_view(Role.EDITOR)
+@project_action(Role.EDITOR)
 def run_object(request: ProjectRequest, pk: int) -> HttpResponse:
     return _start(request, find_object(request, pk))
 
 
-@require_POST
-@project_view(Role.EDITOR)
+@project_action(Role.EDITOR)
 def run_rule(request: ProjectRequest, pk: int) -> HttpResponse:
     rule = find_rule(request, pk)
     return _start(request, rule.object, rule)
@@ -94,8 +91,7 @@ def _start(
     return form_page(request, form, title, back=target.get_absolute_url(), **button)
 
 
-@require_POST
-@project_view(Role.EDITOR)
+@project_action(Role.EDITOR)
 def cancel(request: ProjectRequest, pk: int) -> HttpResponse:
     run = get_object_or_404(request.project.runs, pk=pk)
     with outcome_shown(request, ""):
@@ -103,8 +99,7 @@ def cancel(request: ProjectRequest, pk: int) -> HttpResponse:
     return redirect(run)
 
 
-@require_POST
-@project_view(Role.EDITOR)
+@project_action(Role.EDITOR)
 def accept_columns(request: ProjectRequest, pk: int) -> HttpResponse:
     result = get_object_or_404(Result, pk=pk, run__project=request.project)
     with outcome_shown(request, _("From its next run, the rule expects these columns.")):
@@ -112,8 +107,7 @@ def accept_columns(request: ProjectRequest, pk: int) -> HttpResponse:
     return redirect(result)
 
 
-@require_POST
-@project_view(Role.EDITOR)
+@project_action(Role.EDITOR)
 def mark_normal(request: ProjectRequest, pk: int) -> HttpResponse:
     result = get_object_or_404(Result, pk=pk, run__project=request.project)
     is_normal = "undo" not in request.POST
@@ -126,8 +120,7 @@ def mark_normal(request: ProjectRequest, pk: int) -> HttpResponse:
     return redirect(result.rule or result)
 
 
-@require_POST
-@project_view(Role.EDITOR)
+@project_action(Role.EDITOR)
 def retry_export(request: ProjectRequest, pk: int) -> HttpResponse:
     run = get_object_or_404(request.project.runs, pk=pk)
     with outcome_shown(request, _("The export is being tried again.")):

@@ -6,7 +6,6 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils.translation import get_language
 from django.utils.translation import gettext as _
-from django.views.decorators.http import require_POST
 
 from projects.models import Project, Role
 from projects.people import accounts
@@ -14,6 +13,7 @@ from projects.people.access import (
     ProjectRequest,
     SignedInRequest,
     current_project,
+    project_action,
     project_view,
     site_admin_view,
 )
@@ -72,8 +72,7 @@ def members(request: ProjectRequest) -> HttpResponse:
     return render(request, "projects/members.html", context)
 
 
-@require_POST
-@project_view(Role.ADMIN)
+@project_action(Role.ADMIN)
 def change_role(request: ProjectRequest, pk: int) -> HttpResponse:
     membership = get_object_or_404(request.project.memberships, pk=pk)
     done = _("The role of {user} is changed.").format(user=membership.user)
