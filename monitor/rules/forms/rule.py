@@ -133,6 +133,8 @@ class RuleForm(forms.Form):
             self, self.template_class, values, widgets_for(rule.object)
         )
         self._offer_alternatives(values)
+        for name, (key, *choices) in self.template_class.conditional.items():
+            only_when(self, f"{key}={' '.join(choices)}", name)
         self._alarm = values.get("alarm") or self.template_class.default_alarm
         self.fields["alarm"] = ConditionsField(
             self.template_class, self._alarm, label=_("Alarm when")
@@ -231,7 +233,11 @@ class RuleForm(forms.Form):
     def _left_out(self) -> set[str]:
         groups = self.template_class.alternatives.values()
         chosen = self.data.get("test")
-        return {name for group in groups if group[0] != chosen for name in group}
+        return {name for group in groups if group[0] != chosen for name in group} | {
+            name
+            for name, (key, *choices) in self.template_class.conditional.items()
+            if self.data.get(key) not in choices
+        }
 
     def _alarm_text(self) -> str | None:
         """As it was written, unless its meaning has changed."""

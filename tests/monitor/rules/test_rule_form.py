@@ -2,6 +2,7 @@ import pytest
 
 from monitor.models import Rule
 from tests.support.forms import errors, shown, submit
+from tests.support.rules import metric
 
 STORED = [
     {"template": "row_count", "alarm": "VALUE=0 or abs(change_7d)>20", "partition": None},
@@ -24,6 +25,17 @@ STORED = [
     {"template": "reference", "columns": {"id": "id"}, "against": {"table": "orders"}},
     {"template": "continuity", "column": "dt", "from": "2026-01-01", "description": "One.\nTwo."},
     {"template": "schema", "owners": ["gone", "root"], "strength": "weak", "dimension": "shape"},
+    {
+        "template": "schema",
+        "required": ["email", "id"],
+        "forbidden": ["card no", "pii_*"],
+        "types": {"id": "integer"},
+        "ordered": True,
+    },
+    {"template": "outliers", "column": "email", "format": "uuid"},
+    {"template": "outliers", "column": "email", "max_length": 0},
+    {"template": "nulls", "columns": ["email"], "null_values": [""], "trim": True},
+    metric("quantile", "amount", "diff_1d > 5", quantile="0.950", interpolate=False),
 ]
 
 
@@ -49,6 +61,13 @@ def test_a_new_rule_names_itself_takes_the_partition_and_is_owned_by_its_maker(p
     first, second = Rule.objects.all()
     assert (first.name, second.name) == ("id unique", "id unique 2")
     assert (str(first.partition), first.owners) == ("dt=${yyyy-MM-dd}", ["root"])
+
+
+def test_a_quantile_that_was_typed_goes_when_another_metric_is_chosen(pages, new):
+    typed = {"column": "amount", "function": "sum", "quantile": "0.9", "alarm_number": "0"}
+    submit(pages, f"{new}?template=field_metric", **typed)
+
+    assert "quantile" not in Rule.objects.get().spec
 
 
 def test_only_the_chosen_test_is_saved(pages, new):
