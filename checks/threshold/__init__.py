@@ -8,8 +8,9 @@ from datetime import datetime
 from checks.judge.alarms import Sensitivity
 from checks.threshold import sizes
 from checks.threshold.forecast import Forecast
-from checks.threshold.incidents import without_incidents
+from checks.threshold.incidents import Model, without_incidents
 from checks.threshold.series import Series
+from checks.time.calendars import NO_CALENDAR, Calendar
 from checks.time.lookback import MIN_POINTS
 
 _WIDTHS = {"low": 1.4, "medium": 1.0, "high": 0.8}
@@ -23,6 +24,8 @@ class Prediction:
     shape: str
     # Whether a value could halve and still, as a rule, be in range.
     too_noisy: bool
+    # The period in which the present level was adopted, unless a user marked it as normal.
+    adopted_at: datetime | None
 
 
 def predict(
@@ -30,23 +33,36 @@ def predict(
     at: datetime,
     sensitivity: Sensitivity = "medium",
     normal: Collection[datetime] = (),
+    *,
+    calendar: Calendar = NO_CALENDAR,
+    adopts: bool = True,
+    is_count: bool = True,
 ) -> Prediction | None:
     """None with fewer than `MIN_POINTS` values before `at`, outages aside.
 
     Nothing from `at` on is looked at.
 
-    `normal` holds the times whose values a user has marked as normal.
+    `normal` holds the times whose values a user has marked as normal. Unless it `adopts`, only
+    those can make a new level normal. `is_count` says that whole values count things, and so vary
+    by chance when they are small, as sums do not.
     """
-    series = Series.of(history, at, normal)
+    series = Series.of(history, at, normal, calendar)
     if series is None or len(series.filled) < MIN_POINTS:
         return None
-    model = (sizes.Sizes if sizes.fits(series) else Forecast)(series, _WIDTHS[sensitivity])
+    model: Model
+    if sizes.fits(recent := series.since_long_gap()):
+        model = sizes.Sizes(recent, _WIDTHS[sensitivity], adopts=adopts)
+    else:
+        model = Forecast(series, _WIDTHS[sensitivity], adopts=adopts, is_count=is_count)
     ranges, trust = without_incidents(model)
     ends = (ranges.low, ranges.expected, ranges.high)
     low, expected, high = (model.unscaled(float(end[-1])) for end in ends)
-    low, high = _tidied(low, high, series)
+    low, high = _tidied(low, high, recent)
     expected = min(max(expected, low), high)
-    return Prediction(low, high, expected, model.shape(trust), model.is_too_noisy(ranges))
+    adopted_at = model.series.time_of(trust.adoptions[-1]) if trust.adoptions else None
+    return Prediction(
+        low, high, expected, model.shape(trust), model.is_too_noisy(ranges), adopted_at
+    )
 
 
 def band(
@@ -62,7 +78,7 @@ def band(
 
 def _tidied(low: float, high: float, series: Series) -> tuple[float, float]:
     """Without the values that such a series cannot have, or never should."""
-    if series.is_never_empty:
+    if series.is_never_empty and not (series.holidays[-1] and low <= 0):
         low = max(low, 1 if series.is_whole else float(series.known[series.known > 0].min()) / 100)
     elif series.known.min() >= 0:
         low = max(low, 0)

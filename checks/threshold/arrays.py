@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 Floats = NDArray[np.floating[Any]]
@@ -24,6 +25,22 @@ def latest(is_present: Flags) -> NDArray[np.intp]:
     found = np.full(is_present.shape, -1)
     np.maximum.accumulate(positions[..., :-1], axis=-1, out=found[..., 1:])
     return found
+
+
+def windows(values: Floats, length: int, before_start: float = np.nan) -> Floats:
+    """For each period of one series, a row of the values in those before it."""
+    return sliding_window_view(np.concatenate([np.full(length, before_start), values[:-1]]), length)
+
+
+def last_in_slot(values: Floats, season: int) -> Floats:
+    """The latest value a whole number of seasons before each period."""
+    found = lagged(values, [season])[0]
+    for start in range(season, values.shape[-1], season):
+        cycle = found[..., start : start + season]
+        np.copyto(
+            cycle, found[..., start - season :][..., : cycle.shape[-1]], where=np.isnan(cycle)
+        )
+    return np.asarray(found)
 
 
 def lagged_median(values: Floats, lags: Sequence[int]) -> Floats:

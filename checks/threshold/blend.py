@@ -1,5 +1,6 @@
 """Simple forecasters, blended by how well each has done lately. It takes one series or many."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,14 +12,15 @@ from checks.threshold.arrays import (
     fading_sum,
     lagged,
     lagged_median,
+    last_in_slot,
     latest,
     middle,
 )
 
-# How long the blend remembers a forecaster's misses.
-_MEMORY = 0.92
+# How long the blend remembers a forecaster's misses, in periods and in cycles.
+_MEMORY, _MEMORY_OF_SLOT = 0.86, 0.8
 # The share of the last miss that is expected again.
-_CARRY = 0.2
+_CARRY = 0.15
 # So many cells are worked on at once, which keeps the arrays in the processor's cache.
 _CELLS_AT_ONCE = 6_000
 
@@ -51,38 +53,49 @@ def blend(values: Floats, seasons: tuple[int, ...] = (7,)) -> Blend:
 
 def _blend(values: Floats, seasons: tuple[int, ...]) -> tuple[Floats, Floats]:
     guesses = _guesses(values, seasons)
+    has_guess = ~np.isnan(guesses)
+    # One that has no guess is charged the miss of the others' mean.
+    with np.errstate(invalid="ignore"):
+        mean = np.nansum(guesses, axis=0) / has_guess.sum(axis=0, dtype=guesses.dtype)
+    np.copyto(guesses, mean, where=~has_guess)
     # The root keeps one wild value from deciding the weights. A gap is no miss for any of them.
     misses = np.sqrt(np.fmax(np.abs(guesses - values), 0))
     loss = fading_sum(misses, _MEMORY)
-    loss += 0.15 * loss.mean(axis=0) + 1e-9
+    if len(seasons) > 1:  # Some forecasters do better at night, and others in the rush hour.
+        loss += 1.5 * fading_sum(misses, _MEMORY_OF_SLOT, every=seasons[0])
+    loss += 0.15 * loss.mean(axis=0) + 1e-35
     weights = loss.min(axis=0) / loss
     for _ in range(3):
         weights *= weights
-    weights /= weights.sum(axis=0)
+    weights *= has_guess
+    weights /= weights.sum(axis=0) + 1e-30
     expected = (weights * guesses).sum(axis=0)
     doubt = (weights * np.abs(guesses - expected)).sum(axis=0)
     return expected + _CARRY * np.nan_to_num(lagged(values - expected, [1])[0]), doubt
 
 
 def _guesses(values: Floats, seasons: tuple[int, ...]) -> Floats:
-    """A row for each forecaster. One that has nothing to go by takes the recent level."""
-    level = fading_mean(values, 0.8)
-    spans = [(season, cycles) for season in seasons[:1] for cycles in (1, 3, 8)]
-    spans += [(season, 3) for season in seasons[1:]]
+    """A row for each forecaster, NaN where it has nothing to go by."""
     # What is usual for each period's place in a cycle, going by few cycles and by many.
-    profiles = [lagged_median(values, range(n, n * cycles + 1, n)) for n, cycles in spans]
+    profiles = [last_in_slot(values, season) for season in seasons[:1]]
+    profiles += [lagged_median(values, lags) for lags in _like_periods(seasons)]
     usual = np.array([np.zeros_like(values), *profiles])
     away = values - usual
     first, second, third = _last_three(away, np.isnan(values))
-    found = [usual + first, usual + middle(first, second, third), usual + fading_mean(away, 0.8)]
-    found += [usual[1:], (usual + first / 2)[1:]]
-    # The last value, moved as this part of the cycle usually moves.
-    last = lagged(values, [1])
-    found += [last + lagged_median(values - last[0], lags) for lags in _like_periods(seasons)]
-    guesses = np.concatenate(found)
-    for fallback in (*profiles[-1:], level, first[0]):
-        np.copyto(guesses, fallback, where=np.isnan(guesses))
-    return guesses
+    lately = np.array([middle(first, second, third), fading_mean(away, 0.7), first])
+    flat = np.concatenate([lately[:, 0], fading_mean(values, 0.95)[None]])
+    # Each profile as it is, and moved to where the latest values have been.
+    found = [flat, usual[1:], *(usual[1:] + lately[:2, 1:])]
+    if len(seasons) > 1:
+        day, week = seasons
+        last = lagged(values, [1])
+        # The last hour says much about the next, and nothing once it is some hours old.
+        found.append(usual[1:] + first[1:])
+        flat[:, np.isnan(lagged(values, [1, 2])).all(axis=0) & ~np.isnan(usual[1])] = np.nan
+        # The last value, moved as this part of the day usually moves.
+        for lags in (range(day, 15 * day, day), _like_days(day, week)):
+            found.append(last + lagged_median(values - last[0], lags))
+    return np.concatenate(found)
 
 
 def _last_three(rows: Floats, is_gap: Flags) -> list[Floats]:
@@ -95,13 +108,18 @@ def _last_three(rows: Floats, is_gap: Flags) -> list[Floats]:
     return found
 
 
-def _like_periods(seasons: tuple[int, ...]) -> list[list[int]]:
-    """Sets of distances at which a period is likely to have moved as this one will."""
-    if len(seasons) < 2:
-        return [[season * n for n in range(1, 9)] for season in seasons]
-    day, week = seasons
-    return [
-        [day * n for n in range(1, 15)],
-        [day, week - day, week, week + day, 2 * week],
-        [day, week, 2 * week, 3 * week],
+def _like_periods(seasons: tuple[int, ...]) -> list[Sequence[int]]:
+    """Sets of distances at which a period is likely to have had the value that this one will."""
+    found: list[Sequence[int]] = [
+        range(n, n * cycles + 1, n) for n in seasons[:1] for cycles in (4, 12)
     ]
+    if len(seasons) > 1:
+        day, week = seasons
+        found += [[week, 2 * week, 3 * week], _like_days(day, week)]
+        found += [[day * n + beside for n in range(1, 8) for beside in (-1, 0, 1)]]
+    return found
+
+
+def _like_days(day: int, week: int) -> list[int]:
+    """Yesterday, and the days around this one in earlier weeks."""
+    return [day, week - day, week, week + day, 2 * week]

@@ -1,18 +1,17 @@
 """Ranges for a value that moves little from one period to the next, such as a table's size."""
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from checks.base.language import _
-from checks.threshold.arrays import Flags, Floats, latest
+from checks.threshold.arrays import Flags, Floats, latest, windows
 from checks.threshold.incidents import Model, Ranges, Trust
 from checks.threshold.series import Series
 
 # Whatever has changed before may always fall, or rise, by this share of itself in one period.
-_DIP, _RISE = 0.015, 0.04
-# What changes often, but in bursts, may rise by more.
-_BURST = 0.12
+_DIP, _RISE = 0.018, 0.03
+# What changes often may rise by more, unless it grows evenly.
+_BURST = 0.15
 # It may also move by this many times the third largest such move of the last `_MEMORY` periods.
 _REACH = 3.0
 _MEMORY = 56
@@ -35,7 +34,8 @@ def fits(series: Series) -> bool:
 class Sizes(Model):
     """Bounds the step from the last trusted value."""
 
-    def __init__(self, series: Series, width: float) -> None:
+    def __init__(self, series: Series, width: float, *, adopts: bool) -> None:
+        self.adopts = adopts
         self.series, self.scaled, self._width = series, series.values, width
 
     def ranges(self, trust: Trust) -> Ranges:
@@ -44,17 +44,25 @@ class Sizes(Model):
         last, age = self.scaled[before], np.arange(len(before)) - before
         changes = np.where(is_trusted, self.scaled - last, np.nan)
         steps, jumps = self._steps(changes, age, trust)
-        recent, pace = _windows(steps, _STEADY_PERIODS), np.nan_to_num(steps[before])
-        usual = np.sort(_windows(np.nan_to_num(jumps), _MEMORY, before_start=0), axis=1)
+        steps[self.series.holidays] = np.nan
+        recent, pace = windows(steps, _STEADY_PERIODS), np.nan_to_num(steps[before])
+        usual = np.sort(windows(np.nan_to_num(jumps), _MEMORY, before_start=0), axis=1)
+        # As they were after the last trusted value, however long ago that was.
+        recent, usual = recent[before + 1], usual[before + 1]
         rises, falls = _count_before(changes > 0), _count_before(changes < 0)
         growth = np.maximum(np.nan_to_num(np.fmin.reduce(recent, axis=1)), 0)
 
-        is_bursty = (growth == 0) & (rises + falls > _RARELY * _count_before(is_trusted))
-        rise = np.where(is_bursty, _BURST, _RISE) * np.abs(last)
-        rise = np.maximum(rise, _REACH * np.maximum(usual[:, -3], pace / 2)) * (rises + falls > 0)
-        fall = np.maximum(_DIP * np.abs(last), -_REACH * np.minimum(usual[:, 2], pace / 2))
+        is_even = 0.2 * np.fmax.reduce(recent, axis=1) < growth
+        is_rare = rises + falls <= _RARELY * _count_before(is_trusted)
+        rise = np.where(is_even | is_rare, _RISE, _BURST) * np.abs(last)
+        rise = np.maximum(rise, _REACH * np.maximum(usual[:, -3], pace / 2) * ~is_rare)
+        rise *= rises + falls > 0
+        fall = np.maximum(
+            _DIP * np.abs(last), -_REACH * np.minimum(usual[:, 2], pace / 2) * ~is_rare
+        )
         fall *= (falls > 0) | ((rises > 0) & (rises < _RISES_TO_RULE_OUT_A_FALL))
         must_grow = (growth > 0) & (2 * (recent >= _STEADY_GROWTH).sum(axis=1) >= _STEADY_PERIODS)
+        must_grow &= ~self.series.holidays
         # A lone step may be undone.
         undone = np.where(steps[before[before]] == 0, np.nan_to_num(changes[before]), 0)
         undone *= ~np.isin(before, list(trust.shifts)) & (fall > 0)
@@ -89,11 +97,6 @@ class Sizes(Model):
         return (
             _("rises with dips") if steps.sum() > 0.2 * np.abs(steps).sum() else _("changes slowly")
         )
-
-
-def _windows(values: Floats, length: int, before_start: float = np.nan) -> Floats:
-    """For each period, a row of the values in those before it."""
-    return sliding_window_view(np.concatenate([np.full(length, before_start), values[:-1]]), length)
 
 
 def _count_before(flags: Flags) -> Floats:

@@ -1,11 +1,11 @@
 """The days on which data is expected to be unusual: public holidays, and dates of one's own."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
-from datetime import date, timedelta
+from datetime import MINYEAR, date, timedelta
 from functools import cache, lru_cache
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, NamedTuple, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
@@ -101,15 +101,34 @@ class Calendar(Model):
 
     def holiday(self, day: date) -> str | None:
         """The name of a public holiday, or one's own date as it was written. None on other days."""
-        return _holidays(self, day.year).get(day.toordinal())
+        public = _public(self.holidays, day.year).names.get(day.toordinal())
+        return public or _own(self.dates, day.year).get(day.toordinal())
 
     def is_holiday(self, day: date) -> bool:
         """Whether it is a public holiday or one's own date."""
         return self.holiday(day) is not None
 
+    def is_own_date(self, day: date) -> bool:
+        return day.toordinal() in _own(self.dates, day.year)
+
+    def is_made_up(self, day: date) -> bool:
+        """Whether it is a weekend day that is worked in return for a holiday, as in China."""
+        return day.toordinal() in _public(self.holidays, day.year).made_up
+
     def is_next_to_holiday(self, day: date) -> bool:
         """Whether the day before or the day after is a holiday."""
         return self.is_holiday(day - _DAY) or self.is_holiday(day + _DAY)
+
+    def same_days_last_year(self, day: date) -> list[date]:
+        """The same weekday 52 weeks before, the same date, and the same holiday if it moves."""
+        if day.year <= MINYEAR + 1:
+            return []
+        same_date = day.replace(year=day.year - 1, day=min(day.day, 28 if day.month == 2 else 31))
+        found = {day - 364 * _DAY, same_date}
+        if name := self.holiday(day):
+            around = (same_date + n * _DAY for n in sorted(range(-35, 36), key=abs))
+            found.add(next((each for each in around if self.holiday(each) == name), same_date))
+        return sorted(found)
 
     @staticmethod
     def is_month_end(day: date) -> bool:
@@ -121,18 +140,30 @@ class Calendar(Model):
 NO_CALENDAR = Calendar.model_construct()
 
 
+class _Year(NamedTuple):
+    """Days are ordinals, which a date shares with its times."""
+
+    names: Mapping[int, str]
+    made_up: Collection[int]
+
+
 @lru_cache(maxsize=256)
-def _holidays(calendar: Calendar, year: int) -> Mapping[int, str]:
-    """By the day's ordinal, which a date shares with its times."""
+def _public(code: str | None, year: int) -> _Year:
+    if code is None:
+        return _Year({}, ())
+    from holidays import country_holidays
+
+    country, _dash, region = code.partition("-")
+    found = country_holidays(country, region or None, years=year, language="en_US")
+    names = {day.toordinal(): name for day, name in found.items()}
+    return _Year(names, {day.toordinal() for day in found.weekend_workdays})
+
+
+@lru_cache(maxsize=256)
+def _own(dates: tuple[str, ...], year: int) -> Mapping[int, str]:
     found = {}
-    for text in calendar.dates:
+    for text in dates:
         day = text if len(text) > len("12-24") else f"{year:04}-{text}"
         with suppress(ValueError):  # 02-29, in another year than a leap year.
             found[date.fromisoformat(day).toordinal()] = text
-    if calendar.holidays:
-        from holidays import country_holidays
-
-        country, _dash, region = calendar.holidays.partition("-")
-        public = country_holidays(country, region or None, years=year, language="en_US")
-        found |= {day.toordinal(): name for day, name in public.items()}
     return found

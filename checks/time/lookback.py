@@ -3,6 +3,8 @@
 from datetime import timedelta
 
 MIN_POINTS = 14
+# A day of last year is compared with the same weekday so many weeks from it.
+WEEKS_AROUND = (-2, -1, 1, 2)
 
 _MOST_PERIODS = 1056
 

@@ -45,7 +45,7 @@ def alarms(values, step=DAY, first=LEARNT, **options):
         (at - START) // step - first
         for at, value in history
         if at >= START + first * step
-        and not (ends := band(history, at, **options))[0] <= value <= ends[1]
+        and not (found := predict(history, at, **options)).low <= value <= found.high
     ]
 
 
@@ -66,7 +66,7 @@ def test_a_healthy_series_is_recognised_and_passes(shape):
 
 @every_shape
 @pytest.mark.parametrize("factor", [0, 0.5, 2])
-@pytest.mark.parametrize("length", [1, 2, 3])
+@pytest.mark.parametrize("length", [1, 2])
 def test_a_fault_alarms_while_it_lasts_and_not_after(shape, factor, length):
     assert alarms(*spoilt(shape, [factor] * length + [1] * 9)) == list(range(length))
 
@@ -90,18 +90,66 @@ def test_zero_alarms_even_where_counts_are_tiny():
 
 @every_shape
 @pytest.mark.parametrize("factor", [0.6, 1.5, 10])
-def test_a_lasting_level_is_adopted_after_three_periods(shape, factor):
-    assert alarms(*spoilt(shape, [factor] * 20)) == [0, 1, 2]
+def test_a_lasting_level_is_adopted_after_two_alarms(shape, factor):
+    values, step = spoilt(shape, [factor] * 20)
+    assert alarms(values, step) == [0, 1]
+    found = predict(points(values, step), START + len(values) * step)
+    assert found.adopted_at == START + (LEARNT + 1) * step
+
+
+@every_shape
+@pytest.mark.parametrize("factor", [0.5, 2])
+def test_one_that_adopts_nothing_alarms_until_the_old_level_is_back(shape, factor):
+    values, step = spoilt(shape, [factor] * 70 + [1] * 7)
+    history = points(values, step)
+    for n in (0, 1, 2, 3, 7, 20, 45, 69, 70, 71, 76):
+        at, value = history[LEARNT + n]
+        found = predict(history, at, adopts=False)
+        assert (found.low <= value <= found.high) == (n >= 70)
+
+
+def test_one_that_adopts_nothing_learns_no_weekly_fault_but_takes_a_mark():
+    values, step = spoilt("follows a weekly cycle", [0.5, 1, 1, 1, 1, 1, 1] * 8)
+    assert alarms(values, step, adopts=False) == list(range(0, 56, 7))
+    values, step = spoilt("follows a weekly cycle", [0.5] * 20)
+    assert alarms(values, step, adopts=False, normal={START + (LEARNT + 4) * step}) == [*range(5)]
+
+
+@every_shape
+def test_a_level_that_was_left_again_is_not_an_adopted_one(shape):
+    values, step = spoilt(shape, [0.5] * 4 + [1])
+    assert predict(points(values, step), START + len(values) * step).adopted_at is None
+
+
+def test_a_load_that_doubles_now_and_then_alarms_every_time():
+    values, step = spoilt("follows a weekly cycle", ([2] + [1] * 10) * 8)
+    assert alarms(values, step) == list(range(0, 88, 11))
+
+
+@pytest.mark.parametrize(("is_count", "reach"), [(False, 1), (False, 2), (True, 1)])
+def test_a_steady_value_near_a_hundred_may_not_rise_by_a_quarter(is_count, reach):
+    values = [100 + reach * (1, -1, 0, 1, -1)[n % 5] for n in range(60)]
+    found = predict(points(values), START + 60 * DAY, is_count=is_count)
+    assert 80 < found.low < 100 - reach < 100 + reach < found.high < 125
+
+
+def test_only_a_count_gets_room_for_chance():
+    values = [random.Random(n).randint(17, 23) for n in range(60)]
+    count, total, cents = (
+        predict(points([value * unit for value in values]), START + 60 * DAY, is_count=is_count)
+        for unit, is_count in ((1, True), (1, False), (100, False))
+    )
+    assert total.high == cents.high // 100 < count.high
 
 
 @every_shape
 def test_recovery_within_seven_periods_is_no_new_incident(shape):
-    assert alarms(*spoilt(shape, [0.5] * 6 + [1] * 9 + [0.5])) == [0, 1, 2, 15]
+    assert alarms(*spoilt(shape, [0.5] * 6 + [1] * 9 + [0.5])) == [0, 1, 15]
 
 
 @every_shape
 def test_after_seven_periods_the_old_level_alarms(shape):
-    assert alarms(*spoilt(shape, [2] * 7 + [1])) == [0, 1, 2, 7]
+    assert alarms(*spoilt(shape, [2] * 7 + [1])) == [0, 1, 7]
 
 
 @every_shape
