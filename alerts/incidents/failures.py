@@ -59,6 +59,8 @@ def note_pass(updates: IncidentUpdates, finding: Finding) -> None:
 def _pass(updates: IncidentUpdates, finding: Finding) -> None:
     if not (failure := updates.find(finding.subject, finding)):
         return
+    if "" < failure.date <= finding.keeps_failures_until:
+        return
     incident = updates.incidents[finding.subject]
     if updates.end(incident, failure, Failure.Ending.PASSED):
         updates.resolve(

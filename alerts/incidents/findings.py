@@ -55,6 +55,8 @@ class Finding:
     message_with_rows: str = ""
     # Whether it fails in a way that it did not before, which is sent as a new failure is.
     is_worse: bool = False
+    # For a pass: a failure of this date or an earlier one goes on, as what it found is still so.
+    keeps_failures_until: str = ""
     # What was measured, and against what, in a few words each.
     value: str = ""
     alarms_when: str = ""

@@ -99,7 +99,7 @@ def backtest(
         if not any(stored.rows for period, stored in past.items() if period <= shown[0]):
             # An outage, or the table's beginning? Only earlier periods can tell.
             earlier = check.period.before(shown[0], _PERIODS_OF_AN_OUTAGE, check.zone)
-            _measure_into(past, evaluation, [period for period in earlier if period not in past])
+            _measure_into(past, evaluation, histories.unmeasured(earlier, past))
     else:
         readings = {p: Reading(past[p].value, past[p].rows) for p in shown if p in past}
         if not readings:
@@ -115,7 +115,11 @@ def backtest(
 def judged(check: Check, readings: Mapping[datetime, Reading], past: Past) -> Backtest:
     """The backtest of periods that have been measured, oldest first."""
     first = min((period for period, stored in past.items() if stored.rows), default=min(readings))
-    verdicts = {p: judge(check, p, reading, past) for p, reading in readings.items() if p >= first}
+    verdicts, past = {}, dict(past)
+    for period in (period for period in readings if period >= first):
+        verdicts[period] = judge(check, period, readings[period], past)
+        if period in past:  # As a run would have stored it.
+            past[period] = replace(past[period], alarmed=verdicts[period].status is Status.ALARM)
     points = tuple(
         Point(
             period,
@@ -147,7 +151,7 @@ def _measure_into(
     past: dict[datetime, Stored], evaluation: Evaluation, periods: list[datetime]
 ) -> dict[datetime, Reading]:
     readings = evaluation.measure_alone(periods)
-    past |= {period: Stored.of(each) for period, each in readings.items() if period not in past}
+    past |= histories.with_measured(past, readings)
     return readings
 
 

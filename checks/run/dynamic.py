@@ -4,15 +4,22 @@ import sys
 from dataclasses import asdict
 from datetime import datetime
 from fractions import Fraction
-from typing import Any
+from itertools import takewhile
+from typing import TYPE_CHECKING, Any
 
 from checks.base.language import _
 from checks.base.numbers import show
 from checks.rules.model import Check
 from checks.run.history import Past, as_series
-from checks.time.lookback import MIN_POINTS
+from checks.time.lookback import MIN_POINTS, periods_needed
+from checks.time.periods import Unit
+
+if TYPE_CHECKING:
+    from checks.threshold import Prediction
 
 _LARGEST = Fraction(sys.float_info.max**0.5)
+# For how long a result says that the level is new.
+_NEWS_FOR_PERIODS = 7
 
 
 def judge(
@@ -25,7 +32,15 @@ def judge(
         from checks.threshold import predict
 
         normal = {period for period, stored in past.items() if stored.normal}
-        predicted = predict(series, at, check.rule.sensitivity, normal)
+        predicted = predict(
+            series,
+            at,
+            check.rule.sensitivity,
+            normal,
+            calendar=check.calendar,
+            adopts=not check.rule.is_strong,
+            is_count=check.rule.template.is_count,
+        )
     if predicted is None:
         filled = sum(past[period].rows > 0 for period, _value in series)
         reason = _("A dynamic threshold needs {needed} earlier periods that are recent.")
@@ -34,21 +49,49 @@ def judge(
                 "A dynamic threshold needs {needed} earlier periods, and there are {filled}."
             )
         return None, reason.format(needed=MIN_POINTS, filled=filled), {}
-    details = {"band": asdict(predicted)}
+    adopted_at = predicted.adopted_at
+    details = {"band": asdict(predicted) | {"adopted_at": adopted_at and adopted_at.isoformat()}}
     low, high = (show(end, decimals=4) for end in (predicted.low, predicted.high))
     expected = (
         _("Expected {low}.").format(low=low)
         if low == high
         else _("Expected {low} to {high}.").format(low=low, high=high)
     )
-    if predicted.too_noisy:
-        expected += _(" The series is too noisy for a dynamic threshold to catch much.")
-    if predicted.low <= _as_float(value) <= predicted.high:
+    expected += _notes(check, at, predicted)
+    is_in_range = predicted.low <= _as_float(value) <= predicted.high
+    if is_in_range and not (check.rule.is_strong and _has_mostly_alarmed(check, at, past)):
         return False, expected, details
     if at in past and past[at].normal and past[at].value == value:
         reason = _("{expected} The value is marked as normal.").format(expected=expected)
         return False, reason, details
+    if is_in_range:
+        expected += _(
+            " Most of the values behind this range alarmed, so a strong rule does not trust it"
+            " until you mark one as normal."
+        )
     return True, expected, details
+
+
+def _notes(check: Check, at: datetime, predicted: "Prediction") -> str:
+    notes = ""
+    if check.period.unit <= Unit.DAY and (holiday := check.calendar.holiday(at)):
+        notes += _(" The day is in the calendar ({holiday}).").format(holiday=holiday)
+    if predicted.adopted_at and predicted.adopted_at >= check.period.shift(at, -_NEWS_FOR_PERIODS):
+        notes += _(" The range has followed a new level since {period}.").format(
+            period=check.period.label(predicted.adopted_at)
+        )
+    if predicted.too_noisy:
+        notes += _(" The series is too noisy for a dynamic threshold to catch much.")
+    return notes
+
+
+def _has_mostly_alarmed(check: Check, at: datetime, past: Past) -> bool:
+    """Whether the old level is passing out of the history, which would leave only the new."""
+    needed = periods_needed(check.period.shift(at, 1) - at)
+    periods = sorted((period for period in past if period < at), reverse=True)[:needed]
+    since_a_mark = takewhile(lambda period: not past[period].normal, periods)
+    alarms = sum(past[period].alarmed for period in since_a_mark)
+    return alarms > 0.75 * needed
 
 
 def _as_float(value: Fraction) -> float:

@@ -16,7 +16,7 @@ from checks.rules.hiding import hides_something
 from checks.rules.model import Check
 from checks.run import incremental
 from checks.run.evaluation import Evaluation, OnMeasured, alive, measure_periods, measure_together
-from checks.run.history import History, Stored, no_history, recall, still_wanted
+from checks.run.history import History, no_history, recall, still_wanted, with_measured
 from checks.run.incremental import Survey
 from checks.run.verdicts import first_look, judge
 from checks.tables.session import Session
@@ -86,7 +86,7 @@ def _find_past(group: list[Evaluation], history: History) -> None:
             periods = sorted({period for each in together for period in wanted[each]})
             for each, readings in measure_periods(together, periods).items():
                 with each.keeping_errors():
-                    each.past = {at: Stored.of(each) for at, each in readings.items()} | each.past
+                    each.past = with_measured(each.past, readings)
 
 
 def _still_wanted(evaluation: Evaluation) -> list[datetime]:

@@ -1,5 +1,6 @@
 """From numbers to a status and a sentence."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from fractions import Fraction
@@ -7,13 +8,13 @@ from typing import Any
 
 from checks.base.language import _, full_stop
 from checks.base.numbers import Number, show
-from checks.judge.alarms import Condition
+from checks.judge.alarms import Alarm, Condition
 from checks.judge.results import Status
 from checks.judge.volatility import Base, find_base
 from checks.measure.metrics import Reading
 from checks.rules.model import Check
 from checks.run import dynamic
-from checks.run.history import Past, as_bases
+from checks.run.history import Past, as_bases, as_sound_bases
 
 
 @dataclass(frozen=True)
@@ -39,13 +40,19 @@ def judge(check: Check, at: datetime, reading: Reading, past: Past) -> Verdict:
         return Verdict(
             _status(check, reading, holds), f"{full_stop(found)} {reason}", details=details
         )
-    known = as_bases(past)
-    bases = {name: find_base(name, at, check.period, known) for name in rule.parsed_alarm.changes}
-    moves = {each: bases[each.change] for each in rule.parsed_alarm.conditions if each.change}
-    changes = {each.measure: base and _moved(each, base, value) for each, base in moves.items()}
-    holds = rule.parsed_alarm.holds({"value": value, "percent": reading.percent, **changes})
-    comparisons = [_compared(check, each, base, value) for each, base in moves.items() if base]
-    message = full_stop(_("; ").join([found, *dict.fromkeys(comparisons)]))
+    alarm, known = rule.parsed_alarm, as_bases(past)
+    bases = {name: find_base(name, at, check.period, known) for name in alarm.changes}
+    nearest, measured = bases, {"value": value, "percent": reading.percent}
+    if alarm.holds(measured | _changes(alarm, bases, value)):
+        bases = bases | _sound_bases(check, at, value, past)
+    changes = _changes(alarm, bases, value)
+    holds = alarm.holds(measured | changes)
+    comparisons = [
+        _compared_with_both(check, each, nearest[each.change], bases[each.change], value)
+        for each in alarm.conditions
+        if each.change
+    ]
+    message = full_stop(_("; ").join([found, *filter(None, dict.fromkeys(comparisons))]))
     if holds:
         message += _(" Alarms when {alarm}.").format(alarm=rule.parsed_alarm)
     elif holds is None:
@@ -69,8 +76,45 @@ def _status(check: Check, reading: Reading, holds: bool | None) -> Status:
     return Status.PASS if check.rule.allow_empty else Status.NO_DATA
 
 
+def _changes(
+    alarm: Alarm, bases: Mapping[str, Base | None], value: Fraction
+) -> dict[str, Number | None]:
+    moves = {each: bases[each.change] for each in alarm.conditions if each.change}
+    return {each.measure: base and _moved(each, base, value) for each, base in moves.items()}
+
+
+def _sound_bases(check: Check, at: datetime, value: Fraction, past: Past) -> dict[str, Base]:
+    """The bases that did not alarm themselves, where only they put the value within limits."""
+    found, alarm, known = {}, check.rule.parsed_alarm, (as_bases(past), as_sound_bases(past))
+    for name in alarm.changes:
+        nearest, sound = (find_base(name, at, check.period, each) for each in known)
+        conditions = [each for each in alarm.conditions if each.change == name]
+        if nearest and sound:
+            before, after = (
+                [each.holds(_moved(each, base, value)) for each in conditions]
+                for base in (nearest, sound)
+            )
+            if any(before) and not any(after):
+                found[name] = sound
+    return found
+
+
 def _moved(condition: Condition, base: Base, value: Fraction) -> Number:
     return base.change(value) if condition.unit else value - base.value
+
+
+def _compared_with_both(
+    check: Check, condition: Condition, nearest: Base | None, used: Base | None, value: Fraction
+) -> str:
+    if nearest is None or used is None:
+        return ""
+    first, second = (_compared(check, condition, base, value) for base in (nearest, used))
+    if nearest == used:
+        return first
+    sentence = _("{first}, which alarmed, but {second}")
+    if len(nearest.periods) > 1:
+        sentence = _("{first}, but without those that alarmed {second}")
+    return sentence.format(first=first, second=second)
 
 
 def _compared(check: Check, condition: Condition, base: Base, value: Fraction) -> str:

@@ -64,6 +64,11 @@ class Template(Model):
         return False
 
     @property
+    def is_count(self) -> bool:
+        """Whether the value counts things, and so varies by chance when it is small."""
+        return self.counts_rows
+
+    @property
     def adds_up(self) -> bool:
         """Whether the value is a count or a sum, and so the total of its segments' values."""
         return False

@@ -93,6 +93,10 @@ class FieldMetric(Template):
         return self.function in ("count", "count_distinct")
 
     @property
+    def is_count(self) -> bool:
+        return self.is_judged_on_no_rows
+
+    @property
     def adds_up(self) -> bool:
         return self.function in ("sum", "count")
 

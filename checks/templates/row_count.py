@@ -13,6 +13,7 @@ class RowCount(Template):
     default_alarm = "value = 0"
     can_be_grouped = True
     is_judged_on_no_rows: ClassVar[bool] = True
+    is_count: ClassVar[bool] = True
     adds_up: ClassVar[bool] = True
 
     def metric(self, rows: Rows) -> Metric:

@@ -49,6 +49,7 @@ def draft(rule: Rule, row: Result, check: Check, down: str = "") -> Finding:
         severity=_SEVERITIES[Status(row.status)],
         down=source_named(down) if down else None,
         message=row.message,
+        keeps_failures_until="" if partition else _adopted_at(row),
         value=_value(check, row),
         alarms_when=_alarms_when(check, row),
         subject_path=rule.get_absolute_url(),
@@ -66,6 +67,11 @@ def _rows_judged(check: Check, row: Result) -> str:
         return row.partition
     period = check.period.label(row.at) if check.has_time_in_text else ""
     return ", ".join(filter(None, [row.partition, period]))
+
+
+def _adopted_at(row: Result) -> str:
+    """A threshold that gets used to a new level has not seen the table recover."""
+    return "" if row.marked_normal_by else row.details.get("band", {}).get("adopted_at") or ""
 
 
 def _is_early(check: Check, row: Result) -> bool:

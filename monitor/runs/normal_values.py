@@ -41,8 +41,8 @@ def mark_normal(result: Result, user: User, now: datetime, *, is_normal: bool = 
     audit.note(action, result.project, rule.full_name, rule.subject, date=date)
     _show(rule, result)
     passed = findings.completed(findings.draft(rule, result, check_of(rule)), result)
-    # A whole table has one entry in its incident, which only its newest result may end.
-    if is_normal and (passed.partition or rule.latest_id == result.pk):
+    # A whole table has one entry in its incident, which may end only if its newest result passes.
+    if is_normal and (passed.partition or rule.status == Status.PASS):
         with use_language(result.run.project.language):
             news = _("{message} {username} marked the value as normal.").format(
                 message=result.message, username=user.username
