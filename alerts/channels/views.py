@@ -110,4 +110,4 @@ def _edit(request: ProjectRequest, channel: Channel, title: str) -> HttpResponse
             )
     submit = _("Verify and save") if channel.has_challenge else _("Save")
     back = reverse("channels", args=[request.project.name])
-    return form_page(request, form, title, submit=submit, back=back)
+    return form_page(request, form, title, intro=channel.obstacle, submit=submit, back=back)

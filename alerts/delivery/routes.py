@@ -27,7 +27,7 @@ class Route:
 
     def __str__(self) -> str:
         if not self.recipient:
-            return self.channel.name
+            return str(self.channel)
         return _("{user} by {channel}").format(
             user=self.user or self.recipient, channel=self.channel.label
         )

@@ -1,6 +1,6 @@
 """How the rest of Weir says that something fails, has recovered, or is no longer watched."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 
 from django.utils.translation import gettext as _
@@ -30,7 +30,6 @@ __all__ = [
     "change_strength",
     "failing_dates",
     "forget",
-    "rename_partitions",
     "report",
     "waive",
 ]
@@ -75,15 +74,6 @@ def change_hours(project: Project, hours: Mapping[str, Hours | None], now: datet
             outbox.withhold(held, _("Its alert hours were changed."), now)
             for route in {item.delivery.route for item in held}:
                 rechecks.make_up_for(incident, route, now)
-
-
-def rename_partitions(subjects: Iterable[str], new_name: Callable[[str], str]) -> None:
-    """The same rows are described anew. Under their former names, they could never pass."""
-    for failure in Failure.objects.filter(subject__in=list(subjects), ended_at=None):
-        if (partition := new_name(failure.partition)) != failure.partition:
-            failure.label = failure.label.replace(failure.partition, partition)
-            failure.partition = partition
-            failure.save(update_fields=["label", "partition"])
 
 
 def failing_dates(subjects: Iterable[str]) -> dict[str, list[str]]:

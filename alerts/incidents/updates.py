@@ -40,7 +40,15 @@ class IncidentUpdates:
         self.incidents = {incident.subject: incident for incident in self._found.values()}
         # By their incident's subject, and then by their own subject and partition.
         self._failing: dict[str, dict[tuple[str, str], Failure]] = defaultdict(dict)
-        for each in Failure.objects.filter(incident__in=list(self._found), ended_at=None):
+        described = {(each.subject, each.date): each.partition for each in findings if each.date}
+        failing = list(Failure.objects.filter(incident__in=list(self._found), ended_at=None))
+        known = {(each.incident_id, each.subject, each.partition) for each in failing}
+        for each in failing:
+            # The same rows have other words once a column's name or the language has changed.
+            words = each.partition and described.get((each.subject, each.date))
+            if words and (each.incident_id, each.subject, words) not in known:
+                known.add((each.incident_id, each.subject, words))
+                each.label, each.partition = each.label.replace(each.partition, words), words
             subject = self._found[each.incident_id].subject
             self._failing[subject][each.subject, each.partition] = each
         self._updated: list[Failure] = []

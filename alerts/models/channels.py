@@ -71,6 +71,15 @@ class Channel(models.Model):
         return _(self.transport_class.label)
 
     @property
+    def obstacle(self) -> str:
+        return self.transport_class.obstacle()
+
+    @property
+    def goes_to(self) -> str:
+        """Its destination. That of the built-in one is a phrase, in the reader's language."""
+        return self.transport().destination if self.is_built_in else self.destination
+
+    @property
     def has_challenge(self) -> bool:
         return self.transport_class.has_challenge
 

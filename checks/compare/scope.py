@@ -44,7 +44,7 @@ def describe_scope(rows: Rows) -> str:
     if rows.span:
         column, span = rows.span
         is_by_hour = span.end.hour or (span.start and span.start.hour)
-        parts.append(f"{column} {span.describe(Period(Unit.HOUR) if is_by_hour else DAY)}")
+        parts.append(span.describe(column, Period(Unit.HOUR) if is_by_hour else DAY))
     return ", ".join(filter(None, parts))
 
 

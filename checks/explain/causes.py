@@ -15,6 +15,7 @@ from checks.base.errors import CheckError
 from checks.base.language import _, ngettext
 from checks.base.numbers import show
 from checks.explain import segments, significance
+from checks.explain.failing_rows import why_more_rows
 from checks.explain.segments import Total, Totals
 from checks.explain.significance import Segment
 from checks.judge import volatility
@@ -69,11 +70,7 @@ def explain(session: Session, check: Check, at: datetime) -> Explanation:
     if not check.rule.template.counts_rows:
         return _moved(rows, check, at)
     found = _failing(rows, check)
-    if found.columns_tried and isinstance(check.rule.template.metric(rows), Surplus):
-        found.summary = _(
-            "{summary} Every row of a repeated key counts as failing here, while the result "
-            "leaves out the first."
-        ).format(summary=found.summary)
+    found.summary = f"{found.summary} {why_more_rows(rows, check)}".rstrip()
     return found
 
 

@@ -3,10 +3,13 @@
 from datetime import datetime
 
 from pydantic import BaseModel
+from sqlglot import exp
 
 from checks.base.columns import NUMERIC, TEMPORAL
 from checks.base.errors import CheckError
 from checks.base.language import _
+from checks.explain import segments
+from checks.measure.metrics import Surplus
 from checks.rules.model import Check
 from checks.sql import build
 from checks.sql.build import Sql
@@ -23,14 +26,35 @@ class FailingRows(BaseModel):
     columns: list[str]
     rows: list[list[str | None]]
     has_more: bool
+    note: str = ""
 
 
-def failing_rows(session: Session, check: Check, at: datetime) -> FailingRows:
-    """The first of them, as they are now. A cell that was cut ends in an ellipsis."""
-    rows = check.open_rows(session, at)
-    if (query := check.rule.template.failing_rows(rows)) is None:
+def failing_rows(
+    session: Session, check: Check, at: datetime, segment: segments.Named | None = None
+) -> FailingRows:
+    """The first of them, as they are now. A cell that was cut ends in an ellipsis.
+
+    Where a count or a sum has moved, no row fails, and a segment's rows are all that it has.
+    """
+    rows, template = check.open_rows(session, at), check.rule.template
+    query = rows.select() if segment and not template.counts_rows else template.failing_rows(rows)
+    if query is None:
         raise CheckError(_("No one query finds this rule's failing rows."))
-    return first_rows(rows, query, MOST_ROWS)
+    if segment:
+        is_inside = segments.holds(rows[segment.column], segment.value)
+        query = build.select([exp.Star()], build.subquery(query, rows.table.alias), is_inside)
+    found = first_rows(rows, query, MOST_ROWS)
+    found.note = why_more_rows(rows, check)
+    return found
+
+
+def why_more_rows(rows: Rows, check: Check) -> str:
+    """Empty if the failing rows are those that the rule's value counts."""
+    if not isinstance(check.rule.template.metric(rows), Surplus):
+        return ""
+    return _(
+        "Every row of a repeated key counts as failing here, while the result leaves out the first."
+    )
 
 
 def first_rows(rows: Rows, query: Sql, most: int) -> FailingRows:

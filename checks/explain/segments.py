@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
+from pydantic import BaseModel
 from sqlglot import exp
 
 from checks.base.columns import TEMPORAL, Kind
@@ -34,8 +35,24 @@ class Total:
         return Total(self.amount - other.amount, max(0, self.squares - other.squares))
 
 
+class Named(BaseModel):
+    """A segment, as an explanation names it."""
+
+    column: str
+    value: str | None
+
+
 # By column, then by value.
 Totals = dict[str, dict[str | None, Total]]
+
+
+def holds(column: Column, value: str | None) -> Sql:
+    """True for the rows that `totals` counts under this value."""
+    if value is None:
+        return build.is_null(column.start_as_text(_LONGEST_VALUE))
+    is_cut = len(value) > _LONGEST_VALUE
+    text = column.start_as_text(_LONGEST_VALUE if is_cut else _LONGEST_VALUE + 1)
+    return build.compare(text, "=", build.text(value[:_LONGEST_VALUE]))
 
 
 def low_cardinality(

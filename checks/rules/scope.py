@@ -64,7 +64,7 @@ class Scope:
         """Which part of the table it reads; empty for all of it."""
         parts = [self.selection.describe(at)]
         if self.incremental and (span := self.span_at(at)):
-            parts.append(f"{self.incremental.column} {span.describe(self.period)}")
+            parts.append(span.describe(self.incremental.column, self.period))
         return ", ".join(filter(None, parts))
 
     def has_not_ended(self, at: datetime) -> str:

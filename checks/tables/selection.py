@@ -12,6 +12,7 @@ from checks.tables.rename import Rename
 from checks.time.partitions import parse_partition
 from checks.time.patterns import names_one_period
 from checks.time.periods import Period, Unit
+from checks.time.spans import Span
 
 PartitionPath = Annotated[Text, parsed_by(parse_partition)]
 
@@ -72,7 +73,7 @@ class Selection(Model):
         parts = [parse_partition(self.partition).path(at)] if self.partition else []
         if self.window:
             parts.append(
-                f"{self.window.column} in {self.window.step.label(self.window.bounds(at)[0])}"
+                Span(*self.window.bounds(at)).describe(self.window.column, self.window.step)
             )
         return ", ".join(parts)
 

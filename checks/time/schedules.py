@@ -76,17 +76,6 @@ def due_times(schedule: str, after: datetime, zone: ZoneInfo) -> Iterator[dateti
             last = due
 
 
-def in_words(schedule: str) -> str:
-    """As in 'At 06:30 on Monday'."""
-    from cronsim import CronSim
-
-    if interval_minutes(schedule):
-        return schedule.capitalize()
-    zone, cron = split_zone(schedule)
-    words = CronSim(cron, datetime(2001, 1, 1)).explain()
-    return f"{words} ({zone})" if zone else words
-
-
 def _starts(schedule: str, after: datetime, zone: ZoneInfo) -> Iterator[datetime]:
     step, first = step_of(schedule), after.replace(second=0, microsecond=0)
     for minutes in count(1):

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
+from checks.base.language import _
 from checks.time.periods import Period
 
 # Late rows are told apart by period this far back. Those of earlier periods are counted together.
@@ -18,13 +19,15 @@ class Span:
     # Excluded.
     end: datetime
 
-    def describe(self, period: Period) -> str:
+    def describe(self, column: str, period: Period) -> str:
         last = period.shift(self.end, -1)
         if self.start is None:
-            return f"up to {period.label(last)}"
-        if self.start == last:
-            return f"in {period.label(last)}"
-        return f"from {period.label(self.start)} to {period.label(last)}"
+            words = _("{column} up to {last}")
+        else:
+            is_one = self.start == last
+            words = _("{column} in {last}") if is_one else _("{column} from {first} to {last}")
+        first = self.start and period.label(self.start)
+        return words.format(column=column, first=first, last=period.label(last))
 
     @classmethod
     def from_json(cls, stored: dict[str, str]) -> "Span":

@@ -52,11 +52,14 @@ def send_if_due(run: Run, report: Report, now: datetime) -> None:
 
 def _lines(run: Run, report: Report, rows: Sequence[Result]) -> list[str]:
     passed = sum(row.status == Status.PASS for row in rows)
+    unjudged = sum(row.status == Status.LEARNING for row in rows)
     lines = [
         _("{passed:,} of {count:,} rules passed in run {run}.").format(
-            passed=passed, count=len(rows), run=run.pk
+            passed=passed, count=len(rows) - unjudged, run=run.pk
         )
     ]
+    if unjudged:
+        lines[0] += " " + _("Still learning, and so not counted: {count:,}.").format(count=unjudged)
     if report.score_below is not None:
         lines[0] += " " + _("The target is {score:g}%.").format(score=report.score_below)
     dimensions, learning = run.scores["dimensions"], _("learning")

@@ -5,8 +5,12 @@ from datetime import datetime
 from typing import Any
 
 from django.core.exceptions import ValidationError
+from django.db.models import Min
+from django.db.models.fields.json import KT
 from django.utils.translation import gettext as _
 
+from alerts.channels.kinds import MEMBERS
+from alerts.delivery.routes import to_member
 from alerts.incidents import incidents
 from alerts.incidents.incidents import Audience, Event, Source
 from alerts.incidents.policies import Hours
@@ -50,6 +54,31 @@ def announce(
     audiences = [_audience(rule) for rule in found]
     event = Event(channels=list(others), owners=owners, audiences=audiences, **news)
     incidents.announce(project, event, now)
+
+
+def unreached(project: Project, rules: Iterable[Rule]) -> list[tuple[Rule, str]]:
+    """The rules that name channels or recipients and can reach none of them, each with why."""
+    people = {user.username: user for user in project.people()}
+    members = Channel(kind=MEMBERS)
+    found = []
+    for rule in rules:
+        problems = [channel.obstacle for channel in rule.channels.all()] + [
+            to_member(members, name, people.get(name), "email").problem or members.obstacle
+            for name in rule.recipients
+        ]
+        if problems and all(problems):
+            found.append((rule, " ".join(dict.fromkeys(problems))))
+    return found
+
+
+def all_unreached(project: Project) -> list[tuple[Rule, str]]:
+    """The same for a project. One rule stands for all that have its recipients and channels."""
+    working = [each for each in project.channels.all() if not each.obstacle]
+    rules = Rule.objects.filter(object__project=project, suspended=False)
+    audiences = rules.exclude(channels__in=working).order_by()
+    audiences = audiences.values("channels", people=KT("definition__recipients"))
+    firsts = [each["first"] for each in audiences.annotate(first=Min("pk"))]
+    return unreached(project, Rule.objects.whole().filter(pk__in=firsts))
 
 
 def source_named(name: str) -> Source:

@@ -84,7 +84,8 @@ class KeptFileSerializer(serializers.ModelSerializer[KeptFile]):
 
     class Meta:
         model = KeptFile
-        fields = "id result export kind name size_bytes rows_left_out created_at".split()
+        fields = """id result export comparison table kind name size_bytes rows_left_out
+            created_at""".split()
 
 
 class RowFilterSerializer(serializers.Serializer[Any]):
@@ -97,7 +98,7 @@ class RowFilterSerializer(serializers.Serializer[Any]):
 class Files(mixins.ListModelMixin, mixins.RetrieveModelMixin, ProjectViewSet):
     """A result's differing rows and its `output`, and what an export wrote."""
 
-    queryset = kept_files.whole_files().select_related("result").order_by("-id")
+    queryset = kept_files.whole_files().select_related("result", "comparison").order_by("-id")
     serializer_class = KeptFileSerializer
     filterset_fields = ["result", "export", "kind"]
     read_role = Role.DATA_VIEWER

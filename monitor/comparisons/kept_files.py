@@ -32,7 +32,7 @@ _ABANDONED_AFTER = timedelta(days=1)
 
 
 class PendingFiles:
-    """Newly stored files. Those that no result or export has when the block ends are deleted."""
+    """Newly stored files. Those that nothing has claimed when the block ends are deleted."""
 
     def __init__(self, project: Project) -> None:
         self._project = project
@@ -79,8 +79,8 @@ class PendingFiles:
 
 
 def _drop_oldest(project: Project) -> None:
-    """Delete results' files beyond the project's limit, but not those of a rule's latest result."""
-    files = KeptFile.objects.filter(project=project, result__isnull=False)
+    """Delete files beyond the project's limit, but no export's and none of a latest result."""
+    files = whole_files().filter(project=project, export=None)
     latest = Rule.objects.filter(object__project=project, latest__isnull=False).values("latest")
     contents = files.values("stored_name").annotate(size=Max("size_bytes"), last=Max("pk"))
     total = 0

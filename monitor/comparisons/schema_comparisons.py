@@ -1,21 +1,27 @@
 """Comparing every table of a schema with its namesake, in a worker."""
 
+from contextlib import suppress
 from datetime import datetime
+from pathlib import Path
 from typing import Any
 
 from django.core.exceptions import ValidationError
+from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from pydantic import Field
 
-from checks.base.errors import without_rows
+from checks.base.errors import CheckError, without_rows
 from checks.base.fields import Model, Name, Names
 from checks.base.spreadsheet import as_csv
 from checks.compare.counts import OUTCOMES
 from checks.isolation.calls import Callback
+from checks.judge.results import Status
+from monitor.comparisons.kept_files import PendingFiles
 from monitor.jobs import reads
+from monitor.jobs.output_files import OutputFiles
 from monitor.jobs.warehouse import Reader
-from monitor.models import SchemaComparison
+from monitor.models import KeptFile, SchemaComparison
 from monitor.sources.sources import require_granted
 from projects.models import Project, User
 from projects.web.validation import validated
@@ -44,7 +50,32 @@ def request(project: Project, asked: dict[str, Any], user: User, now: datetime) 
 
 
 def execute(job: SchemaComparison, reader: Reader) -> None:
+    with OutputFiles() as written, PendingFiles(reader.project) as pending:
+        reader.allow_writing(written, tables=False)
+        found, paths = _compare(job, reader, written)
+        kept = {}
+        for each, path in zip(found["outcome"]["results"], paths, strict=False):
+            if each["status"] == Status.ALARM and path and path.exists():
+                with suppress(CheckError):  # The counts stand without the rows.
+                    kept[each["table"]] = pending.keep(path, KeptFile.Kind.DIFFERENCES)
+        with transaction.atomic():
+            if job.finish(timezone.now(), **found):
+                for table, file in kept.items():
+                    KeptFile.objects.filter(pk=file.pk).update(comparison=job, table=table)
+
+
+def _compare(
+    job: SchemaComparison, reader: Reader, written: OutputFiles
+) -> tuple[dict[str, Any], list[Path | None]]:
+    """The job's fields, and each table's file of differing rows."""
+    paths: list[Path | None] = []
+
+    def take_file() -> None:
+        paths.append(written.differences.popitem()[1] if written.differences else None)
+
     def count(done: int, paired: int) -> None:
+        if done:
+            take_file()
         job.update(tables_done=done, tables_paired=paired)
 
     zone = reader.project.zone
@@ -60,7 +91,8 @@ def execute(job: SchemaComparison, reader: Reader) -> None:
     )
     outcome["results"] = [_for_viewers(each) for each in outcome["results"]]
     found = {"outcome": outcome, "verdict": verdict, "summary": without_rows(text)}
-    job.finish(timezone.now(), tables_done=len(outcome["results"]), **found)
+    take_file()
+    return found | {"tables_done": len(outcome["results"])}, paths
 
 
 def _for_viewers(result: dict[str, Any]) -> dict[str, Any]:

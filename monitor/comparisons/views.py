@@ -40,7 +40,9 @@ def comparison_list(request: ProjectRequest) -> HttpResponse:
 def comparison_page(request: ProjectRequest, pk: int) -> HttpResponse:
     job = _find(request, pk)
     results = job.outcome["results"] if job.outcome else []
-    tables = sorted(results, key=lambda each: each["status"] == Status.PASS)
+    files = dict(job.files.values_list("table", "pk"))
+    tables = [each | {"file": files.get(each["table"])} for each in results]
+    tables.sort(key=lambda each: each["status"] == Status.PASS)
     return render(request, "monitor/comparison.html", {"job": job, "tables": tables})
 
 
@@ -89,7 +91,7 @@ def differences_csv(request: ProjectRequest, pk: int) -> Any:
 
 def _back_to_result(request: ProjectRequest, kept: KeptFile, error: CheckError) -> Any:
     messages.error(request, str(error))
-    return redirect(kept.result or kept.project)
+    return redirect(kept.result or kept.comparison or kept.project)
 
 
 @project_view(Role.DATA_VIEWER)

@@ -98,12 +98,22 @@ class Profiles(mixins.ListModelMixin, mixins.RetrieveModelMixin, ProjectViewSet,
 class LookupSerializer(serializers.ModelSerializer[Lookup]):
     class Meta:
         model = Lookup
-        fields = "id result kind state outcome problem".split()
+        fields = "id result kind segment state outcome problem".split()
+
+
+class SegmentSerializer(serializers.Serializer[Any]):
+    column = serializers.CharField(max_length=1000, trim_whitespace=False)
+    value = serializers.CharField(
+        max_length=1000, trim_whitespace=False, allow_blank=True, allow_null=True
+    )
 
 
 class StartLookupSerializer(serializers.Serializer[Any]):
     result = IdField()
     kind = serializers.ChoiceField(Lookup.Kind.choices)
+    segment = SegmentSerializer(
+        required=False, help_text="For rows: one of an explanation's causes."
+    )
 
 
 class Lookups(mixins.RetrieveModelMixin, ProjectViewSet):
@@ -121,7 +131,7 @@ class Lookups(mixins.RetrieveModelMixin, ProjectViewSet):
             raise serializers.ValidationError(
                 {"result": _("There is no result {result}.").format(result=asked["result"])}
             )
-        job = lookups.request(result, asked["kind"], timezone.now())
+        job = lookups.request(result, asked["kind"], timezone.now(), asked.get("segment"))
         return Response(LookupSerializer(job).data, status.HTTP_202_ACCEPTED)
 
     @extend_schema(responses={(200, "text/csv"): str})

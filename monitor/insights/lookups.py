@@ -1,15 +1,18 @@
 """Explaining a result and fetching its failing rows, in a worker."""
 
 from datetime import datetime, timedelta
+from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.utils import timezone
 from django.utils.translation import get_language, gettext_noop
 from django.utils.translation import gettext as _
+from pydantic import BaseModel
 
 from checks.base.spreadsheet import as_csv
 from checks.explain.causes import can_explain, explain
 from checks.explain.failing_rows import failing_rows
+from checks.explain.segments import Named
 from checks.judge.results import Status
 from checks.rules.model import Check, DataObject
 from checks.time.spans import Span
@@ -31,12 +34,19 @@ def offered(result: Result, zone: str) -> list[Lookup.Kind]:
     return kinds if is_across_sources else [Lookup.Kind.EXPLANATION, *kinds]
 
 
-def request(result: Result, kind: str, now: datetime) -> Lookup:
-    """Queue the job, or return the same one if it is already under way."""
-    if kind not in offered(result, result.run.project.timezone):
+def request(result: Result, kind: str, now: datetime, segment: Any = None) -> Lookup:
+    """Queue the job, or return the same one if it is already under way.
+
+    Whatever can be explained can also have one segment's rows fetched.
+    """
+    segment = (
+        validated(Named, segment).model_dump() if segment and kind == Lookup.Kind.ROWS else None
+    )
+    needed = Lookup.Kind.EXPLANATION if segment else kind
+    if needed not in offered(result, result.run.project.timezone):
         raise ValidationError(
             _("This result has no failing rows to fetch.")
-            if kind == Lookup.Kind.ROWS
+            if needed == Lookup.Kind.ROWS
             else _(
                 "Only an alarm can be explained: of failing rows, or of a period's count or sum."
             )
@@ -46,14 +56,18 @@ def request(result: Result, kind: str, now: datetime) -> Lookup:
         action = gettext_noop("fetched the failing rows of")
     audit.note(action, result.run.project, f"{result.run.object} / {result}", f"result:{result.pk}")
     asked = {"result": result, "kind": kind, "language": get_language()}
-    under_way = Lookup.objects.filter(**asked).exclude(state=State.DONE).first()
-    return under_way or Lookup.enqueue(now, queue="checks", **asked)
+    under_way = Lookup.objects.filter(**asked).exclude(state=State.DONE)
+    same = next((job for job in under_way if job.segment == segment), None)
+    return same or Lookup.enqueue(now, queue="checks", segment=segment, **asked)
 
 
 def execute(job: Lookup, reader: Reader) -> None:
-    read = failing_rows if job.kind == Lookup.Kind.ROWS else explain
-    check = _check(job.result, reader.project.timezone)
-    outcome = reader.read(read, check, job.result.at or timezone.now())
+    check, at = _check(job.result, reader.project.timezone), job.result.at or timezone.now()
+    outcome: BaseModel
+    if job.kind == Lookup.Kind.ROWS:
+        outcome = reader.read(failing_rows, check, at, job.segment and Named(**job.segment))
+    else:
+        outcome = reader.read(explain, check, at)
     job.finish(timezone.now(), outcome=outcome.model_dump(mode="json"))
 
 

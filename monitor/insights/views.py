@@ -20,6 +20,7 @@ from monitor.models import Lookup, MonitoredObject, Profile, Result, Rule
 from monitor.objects.views import find_object, to_suggestions
 from projects.models import Role
 from projects.people.access import ProjectRequest, project_action, project_view
+from projects.store.storable import storable
 from projects.web.forms import errors_onto, posted
 from projects.web.pages import download, ids_in, outcome_shown, page_of
 
@@ -118,8 +119,10 @@ def _find_lookup(request: ProjectRequest, pk: int) -> Lookup:
 @project_action(Role.DATA_VIEWER)
 def start_lookup(request: ProjectRequest, pk: int) -> HttpResponse:
     result = get_object_or_404(Result, pk=pk, run__project=request.project)
+    column = request.POST.get("column")
+    segment = column and storable({"column": column, "value": request.POST.get("value")})
     try:
-        job = lookups.request(result, request.POST.get("kind", ""), timezone.now())
+        job = lookups.request(result, request.POST.get("kind", ""), timezone.now(), segment)
     except ValidationError as error:
         return render(request, _LOOKUP, {"problem": " ".join(error.messages)})
     return render(request, _LOOKUP, {"lookup": job})

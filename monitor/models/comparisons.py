@@ -81,7 +81,7 @@ def _stored_name() -> str:
 
 
 class KeptFile(models.Model):
-    """Nobody sees it until it is whole and has been given to its result or its export."""
+    """Nobody sees it until it is whole and has been given to a result, export or comparison."""
 
     class Kind(models.TextChoices):
         DIFFERENCES = "differences"
@@ -90,6 +90,11 @@ class KeptFile(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="+")
     result = models.ForeignKey(Result, models.CASCADE, null=True, related_name="files")
     export = models.ForeignKey(DataExport, models.CASCADE, null=True, related_name="files")
+    comparison = models.ForeignKey(
+        SchemaComparison, models.CASCADE, null=True, related_name="files"
+    )
+    # Which of the comparison's tables it is about.
+    table = models.TextField(blank=True)
     kind = models.CharField(max_length=20, choices=Kind)
     name = models.TextField()
     # Files of a project that have the same content share it.
@@ -98,7 +103,7 @@ class KeptFile(models.Model):
     size_bytes = models.BigIntegerField()
     created_at = models.DateTimeField()
 
-    UNCLAIMED: Any = models.Q(result=None, export=None)
+    UNCLAIMED: Any = models.Q(result=None, export=None, comparison=None)
 
     class Meta:
         ordering = ["id"]
@@ -107,7 +112,13 @@ class KeptFile(models.Model):
         return self.name
 
     @property
+    def finding(self) -> dict[str, Any]:
+        """For differences: the `message` and the `details` of the comparison that found them."""
+        if self.comparison and self.comparison.outcome:
+            return next(e for e in self.comparison.outcome["results"] if e["table"] == self.table)
+        result = self.result if self.kind == self.Kind.DIFFERENCES else None
+        return {"message": result and result.message, "details": result.details if result else {}}
+
+    @property
     def rows_left_out(self) -> int:
-        if self.kind != self.Kind.DIFFERENCES or self.result is None:
-            return 0
-        return int(self.result.details.get("differences_left_out", 0))
+        return int(self.finding["details"].get("differences_left_out", 0))

@@ -34,6 +34,8 @@ class Lookup(WarehouseJob):
 
     result = models.ForeignKey(Result, models.CASCADE, related_name="lookups")
     kind = models.CharField(max_length=20, choices=Kind)
+    # For rows: only those with this `column` and `value`.
+    segment = models.JSONField(null=True)
     # The language of the user who asked.
     language = models.CharField(max_length=10, default="en")
     outcome = models.JSONField(null=True)

@@ -6,7 +6,7 @@ from django.db import models
 from django.urls import reverse
 
 from alerts.models import Channel
-from checks.time import schedules
+from checks.time import schedule_words
 from projects.models import Project
 
 
@@ -58,4 +58,4 @@ class Schedule(models.Model):
 
     @property
     def in_words(self) -> str:
-        return schedules.in_words(self.text)
+        return schedule_words.in_words(self.text)

@@ -16,6 +16,7 @@ from monitor.jobs import reads
 from monitor.jobs.warehouse import RequestReader
 from monitor.models import MonitoredObject, Partition
 from monitor.objects import inspection, one_time
+from monitor.scores import scoring
 from monitor.sources.sources import require_granted, require_writable
 from projects.models import Project
 from projects.store.pruning import delete_gradually
@@ -114,6 +115,7 @@ def delete_object(monitored: MonitoredObject, now: datetime) -> None:
     delete_gradually(past, dependents_each=monitored.rules.count())
     with transaction.atomic():
         subjects = [rule.subject for rule in monitored.rules.all()]
+        scoring.leave_out(monitored.rules.all(), of_all_days=True)
         monitored.delete()
         note_shared_names(monitored.project)
         incidents.forget(subjects, now)

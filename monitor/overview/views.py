@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from alerts.triage import grouping
 from checks.judge.results import Status
+from monitor.alerting import audience
 from monitor.models import Rule, TaskInstance
 from monitor.overview.listing import (
     ObjectFilter,
@@ -23,6 +24,7 @@ from projects.people.access import ProjectRequest, project_view
 from projects.web.pages import page_of
 
 _SHOWN = 8
+_WARNINGS_SHOWN = 3
 
 
 @project_view()
@@ -53,6 +55,7 @@ def overview(request: ProjectRequest) -> HttpResponse:
         "blocked": _first(still_blocked(instances, now)),
         "errors": _first(errors.listed()),
         "failing_channels": project.channels.filter(is_failing=True),
+        "unreached": audience.all_unreached(project)[:_WARNINGS_SHOWN],
         "unguarded": _first(project.monitored.filter(rules=None)),
         "runs": with_periods(runs)[:_SHOWN],
     }

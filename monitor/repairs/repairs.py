@@ -1,6 +1,5 @@
 """Giving rules the new names of their table and its columns. All of them move, or none."""
 
-import re
 from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass
@@ -94,8 +93,6 @@ def carry_out(planned: Plan, now: datetime) -> None:
     rules.store(monitored.project, [(move.rule, move.spec) for move in planned.moves], now)
     for move in planned.moves:
         _move_history(move)
-    own = [move.rule.subject for move in planned.moves if move.rule.object_id == monitored.pk]
-    incidents.rename_partitions(own, lambda label: _renamed_label(label, planned.names))
     inspection.request(monitored, now, finds_partitions=False)
     _run_again([move.rule for move in planned.moves], now)
 
@@ -170,15 +167,6 @@ def _move_history(move: Move) -> None:
     if (basis := move.after.watermark_basis) != move.before.watermark_basis:
         rule.increments.filter(basis=basis).delete()
         rule.increments.filter(basis=move.before.watermark_basis).update(basis=basis)
-
-
-def _renamed_label(label: str, names: Mapping[str, str]) -> str:
-    """A column begins each step of `dt=2026-01-31/hr=05, sent_at in 2026-01-31`."""
-    if not names:
-        return label
-    new = {old.casefold(): name for old, name in names.items()}
-    steps = rf"(^|/|, )({'|'.join(map(re.escape, names))})(?=[= ])"
-    return re.sub(steps, lambda m: m[1] + new[m[2].casefold()], label, flags=re.I)
 
 
 def _run_again(moved: Sequence[Rule], now: datetime) -> None:

@@ -25,6 +25,7 @@ from monitor.jobs import reads
 from monitor.jobs.warehouse import RequestReader
 from monitor.models import MonitoredObject, Partition, Result, Rule, Schedule
 from monitor.objects.objects import PARTITION_KEYS, require_fit
+from monitor.scores import scoring
 from projects.audit import audit
 from projects.models import AuditEntry, Project, User
 from projects.store import bulk
@@ -111,6 +112,9 @@ def store(project: Project, changes: Sequence[tuple[Rule, Spec]], now: datetime)
     schedules = {text: _schedule(project, text, now) for text in sorted(texts)}
     partitions: dict[int, list[Partition]] = {}
     hours: dict[str, Hours | None] = {}
+    toggled = [
+        r for r, spec in changes if r.latest_id and r.suspended != spec.get("suspended", False)
+    ]
     unwatched, former = [], [rule.spec if rule.pk else {} for rule, _spec in changes]
     for rule, spec in changes:
         before = _kind_of_rows(rule) if rule.pk else None
@@ -144,6 +148,9 @@ def store(project: Project, changes: Sequence[tuple[Rule, Spec]], now: datetime)
     incidents.change_hours(project, hours, now)
     for is_strong, some in grouped(stored, lambda rule: rule.is_strong).items():
         incidents.change_strength([rule.subject for rule in some], is_strong=is_strong)
+    scoring.leave_out((rule for rule in toggled if rule.suspended), of_all_days=False)
+    resumed = [rule for rule in toggled if not rule.suspended]
+    scoring.count_latest(resumed, now.astimezone(project.zone).date())
     audit.record(
         _audited(rule, old, spec)
         for (rule, spec), old in zip(changes, former, strict=True)
@@ -163,6 +170,7 @@ def delete_rules(rules: Sequence[Rule], now: datetime) -> None:
     audit.record(_audited(rule, rule.spec, {}) for rule in rules)
     Rule.objects.filter(pk__in=[rule.pk for rule in rules]).delete()
     incidents.forget([rule.subject for rule in rules], now)
+    scoring.leave_out(rules, of_all_days=True)
 
 
 def _audited(rule: Rule, old: Spec, new: Spec) -> AuditEntry:

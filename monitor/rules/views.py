@@ -8,6 +8,7 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from monitor.alerting import audience
 from monitor.backtests import views as backtest_views
 from monitor.models import Rule
 from monitor.objects import inspection
@@ -57,6 +58,7 @@ def rule_page(request: ProjectRequest, pk: int) -> HttpResponse:
         "changes_page": changes,
         "page": page_of(request, results, _RESULTS_SHOWN),
         "run_form": RunForm(),
+        "unreached": audience.unreached(request.project, [rule]),
     }
     return render(request, "monitor/rule.html", context)
 

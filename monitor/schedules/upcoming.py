@@ -5,7 +5,8 @@ from itertools import islice
 from typing import Any
 
 from checks.rules.model import DataObject, Inherited
-from checks.time.schedules import due_times, in_words
+from checks.time.schedule_words import in_words
+from checks.time.schedules import due_times
 from monitor.models import MonitoredObject
 from projects.web.validation import validated
 

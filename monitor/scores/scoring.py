@@ -13,7 +13,7 @@ from checks.base.grouping import grouped
 from checks.judge.results import Status, score
 from checks.judge.scores import Score, scores
 from checks.templates.base import DIMENSIONS
-from monitor.models import MonitoredObject, ObjectDay, ProjectDay, Result
+from monitor.models import MonitoredObject, ObjectDay, ProjectDay, Result, Rule
 
 TREND_DAYS = 90
 
@@ -47,19 +47,37 @@ class Grid:
 
 def add(monitored: MonitoredObject, rows: Sequence[Result], today: date) -> None:
     """Call it last in the transaction that stores the rows, with the object's rules locked."""
-    latest = score(_latest(monitored).values_list("status", flat=True))
-    MonitoredObject.objects.filter(pk=monitored.pk).update(score=latest)
+    _note_latest(monitored)
     by_day = grouped(rows, lambda row: row.at.date() if row.at else today)
     for day in sorted(by_day):
         own, _ = ObjectDay.objects.get_or_create(object=monitored, day=day)
-        before = own.counts
-        _enter(own, by_day[day])
-        if own.counts != before and "one_time" not in monitored.definition:
-            days = ProjectDay.objects.select_for_update()
-            total, _ = days.get_or_create(project_id=monitored.project_id, day=day)
-            rest = _combined(total.counts, before, operator.sub)
-            total.counts = _combined(rest, own.counts, operator.add)
-            total.save()
+        for row in by_day[day]:
+            time, key = f"{row.at:%H:%M}" if row.at else "", str(row.rule_id)
+            if key not in own.rules or own.rules[key][0] <= time:
+                own.rules[key] = [time, row.dimension, row.status]
+        _count_again(monitored, own)
+
+
+def leave_out(rules: Iterable[Rule], *, of_all_days: bool) -> None:
+    """Take deleted rules out of every day's score, or suspended ones out of their last day's."""
+    for monitored, some in grouped(rules, lambda rule: rule.object).items():
+        _note_latest(monitored)
+        keys, changed = {str(rule.pk) for rule in some}, []
+        for own in monitored.days.select_for_update().order_by("-day"):
+            if found := keys & own.rules.keys():
+                own.rules = {key: each for key, each in own.rules.items() if key not in found}
+                changed.append(own)
+                keys -= set() if of_all_days else found
+        for own in reversed(changed):  # In the order in which runs lock the project's days.
+            _count_again(monitored, own)
+
+
+def count_latest(rules: Sequence[Rule], today: date) -> None:
+    """For rules that are resumed."""
+    latest = Result.objects.filter(pk__in=[rule.latest_id for rule in rules])
+    objects = {rule.pk: rule.object for rule in rules}
+    for monitored, rows in grouped(latest, lambda row: objects[row.rule_id or 0]).items():
+        add(monitored, rows, today)
 
 
 def trend(
@@ -121,17 +139,25 @@ def _latest(monitored: MonitoredObject) -> QuerySet[Result]:
     return Result.objects.filter(pk__in=monitored.rules.filter(suspended=False).values("latest"))
 
 
-def _enter(own: ObjectDay, rows: Sequence[Result]) -> None:
-    for row in rows:
-        time, key = f"{row.at:%H:%M}" if row.at else "", str(row.rule_id)
-        if key not in own.rules or own.rules[key][0] <= time:
-            own.rules[key] = [time, row.dimension, row.status]
-    own.counts = {}
-    for _, dimension, status in own.rules.values():
+def _note_latest(monitored: MonitoredObject) -> None:
+    latest = score(_latest(monitored).values_list("status", flat=True))
+    MonitoredObject.objects.filter(pk=monitored.pk).update(score=latest)
+
+
+def _count_again(monitored: MonitoredObject, own: ObjectDay) -> None:
+    """Store the day, and pass what has changed in it on to the project's."""
+    before, own.counts = own.counts, {}
+    for _time, dimension, status in own.rules.values():
         if status != Status.LEARNING:
             passed, judged = own.counts.get(dimension, (0, 0))
             own.counts[dimension] = [passed + (status == Status.PASS), judged + 1]
     own.save()
+    if own.counts != before and "one_time" not in monitored.definition:
+        days = ProjectDay.objects.select_for_update()
+        total, _ = days.get_or_create(project_id=monitored.project_id, day=own.day)
+        rest = _combined(total.counts, before, operator.sub)
+        total.counts = _combined(rest, own.counts, operator.add)
+        total.save()
 
 
 def _combined(first: Counts, second: Counts, combine: Callable[[int, int], int]) -> Counts:

@@ -24,6 +24,7 @@ from projects.web.languages import translated
 
 register = template.Library()
 
+_SPACES = {"\t": "⇥", "\n": "↵", "\r": "␍", "\xa0": "⍽"}
 # A status always has a word and a shape as well as a colour.
 _BADGES = {
     "unresolved": ("bad", "bell", pgettext_lazy("status", "Unresolved")),
@@ -166,6 +167,17 @@ def as_yaml(spec: dict[str, Any]) -> str:
 @register.filter
 def as_text(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+@register.filter
+def with_spaces_shown(text: str) -> str:
+    """Text that is empty, or has white space at an end, gets quotes and a sign for each space."""
+    inner = text.strip()
+    if inner == text and text:
+        return text
+    before, after = text.split(inner, 1) if inner else (text, "")
+    start, end = ("".join(_SPACES.get(each, "␣") for each in ends) for ends in (before, after))
+    return f'"{start}{inner}{end}"'
 
 
 @register.filter

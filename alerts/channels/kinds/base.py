@@ -74,6 +74,11 @@ class Transport(BaseModel):
         return found
 
     @classmethod
+    def obstacle(cls) -> str:
+        """Why no channel of this kind can send anything on this site, if that is so."""
+        return ""
+
+    @classmethod
     def secret_names(cls) -> list[str]:
         fields = cls.model_fields.items()
         return [name for name, info in fields if info.json_schema_extra == {"widget": "secret"}]

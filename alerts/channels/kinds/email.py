@@ -27,9 +27,15 @@ class MembersEmail(Transport):
     def destination(self) -> str:
         return _("each rule's recipients")
 
+    @classmethod
+    def obstacle(cls) -> str:
+        if settings.EMAIL_HOST:
+            return ""
+        return _("No mail server is set. The operator can set WEIR_EMAIL_URL.")
+
     def send(self, message: Message) -> str:
-        if not settings.EMAIL_HOST:
-            raise DeliveryError(_("No mail server is set. The operator can set WEIR_EMAIL_URL."))
+        if obstacle := self.obstacle():
+            raise DeliveryError(obstacle)
         if not message.recipient.rpartition("@")[0].isascii():
             # Django would encode it into the name of some other mailbox.
             problem = _("Mail cannot go to an address that is not ASCII before its @.")

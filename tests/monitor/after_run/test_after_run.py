@@ -28,6 +28,21 @@ def test_a_report_is_sent_for_a_low_score_and_not_again_for_rechecks(
     assert "email filled: " in mail.body
 
 
+def test_a_report_counts_the_same_rules_as_its_score(
+    api, orders, add_rule, settle, settings, mailoutbox
+):
+    settings.EMAIL_HOST = "localhost"
+    add_rule()
+    add_rule("arrived", template="row_count")
+    add_rule("usual", template="row_count", alarm="dynamic")
+    settle(after_run={"report": {"to": ["data@example.com"], "score_below": 90}})
+    run_all(api, orders)
+
+    assert "score 50%" in mailoutbox[0].subject
+    assert "1 of 2 rules passed" in mailoutbox[0].body
+    assert "not counted: 1" in mailoutbox[0].body
+
+
 def test_a_failed_export_is_shown_and_retried_with_no_second_copy(
     api, pages, shop, clock, orders, add_rule, settle, monkeypatch
 ):

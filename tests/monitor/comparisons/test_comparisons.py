@@ -253,6 +253,21 @@ def test_a_schema_is_compared_table_by_table(api, pages, project, shop, lake):
     assert len(pages.get(f"{started.url[:-1]}.csv").text.splitlines()) == 3
 
 
+def test_a_schemas_comparison_links_to_each_tables_differing_rows(pages, project, shop, lake):
+    for name, stored, copied in [("a", "same", "same"), ("b", "x", '"x "')]:
+        shop.create({"id": "integer", "note": "text"}, [(1, stored), (2, "y")], name)
+        (lake / f"{name}.csv").write_text(f"id,note\n1,{copied}\n2,y\n")
+    sides = {"schema": "main", "against_source": "lake", "against_schema": "main"}
+
+    started = submit(pages, "/p/shop/objects/comparisons/", **sides)
+    work()
+
+    files = {each["table"]: each["file"] for each in pages.get(started.url).context["tables"]}
+    assert files["main.a"] is None
+    assert "&quot;x␣&quot;" in pages.get(f"/p/shop/runs/differences/{files['main.b']}/").text
+    assert "/differences/" not in signed_in(member(project, "viewer")).get(started.url).text
+
+
 def test_a_comparison_of_schemas_can_be_refused_fail_or_be_cancelled(api, lake):
     sides = {
         "source": "default",

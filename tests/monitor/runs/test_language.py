@@ -1,6 +1,7 @@
 import pytest
 from django.contrib.humanize.templatetags.humanize import intcomma
 
+from alerts.models import Failure
 from monitor.models import Lookup, Result
 from projects.models import Project
 from projects.web.languages import use_language
@@ -83,3 +84,14 @@ def test_an_explanation_is_in_the_language_of_whoever_asks(api, add_rule, pages)
 
     summaries = [each.outcome["summary"] for each in Lookup.objects.order_by("id")]
     assert [each.isascii() for each in summaries] == [False, True]
+
+
+def test_a_failure_still_passes_once_its_rows_have_other_words(api, shop, add_rule):
+    rule = add_rule(partition=None, window={"column": "dt"})
+    api.run(rule, "2026-01-31")
+    Failure.objects.update(partition="dt, in another language")
+    shop.execute("UPDATE orders SET email = 'mended'")
+
+    api.run(rule, "2026-01-31")
+
+    assert api.list("incidents/?status=unresolved") == []

@@ -27,3 +27,24 @@ def test_scores_are_kept_by_run_and_by_day(api, pages, shop, orders, add_rule, s
     query(shop, "UPDATE orders SET email = 'a'")
     run_all(api, orders)
     assert [day["score"] for day in api.get("scores/")] == [100, 100]
+
+
+def test_a_days_score_counts_the_rules_that_the_overview_counts(api, pages, orders, add_rule):
+    failing, other = add_rule(), add_rule("too")
+    add_rule("ids", template="duplicates", columns=["id"])
+    run_all(api, orders, "2026-01-29")
+    run_all(api, orders)
+
+    def last_day():
+        score = api.get("scores/")[-1]["score"]
+        assert score == pages.get("/p/shop/").context["score"]
+        return score
+
+    api.delete(f"rules/{failing['id']}/")
+    assert last_day() == 50
+    api.patch(f"rules/{other['id']}/", suspended=True)
+    assert last_day() == 100
+    api.patch(f"rules/{other['id']}/", suspended=False)
+    assert last_day() == 50
+    api.delete(f"objects/{orders['id']}/")
+    assert api.get("scores/") == []
