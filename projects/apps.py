@@ -15,7 +15,7 @@ class ProjectsConfig(AppConfig):
         import_module("projects.jobs.heartbeats")
         user_logged_in.connect(note_sign_in)
         details = fields(*"username email phone timezone language is_superuser is_active".split())
-        settings = fields("name", "timezone", "language", "row_contents_in_alerts")
+        settings = fields("name", "timezone", "language", "row_contents_in_alerts", "calendar")
         watch(Project, "project", settings, lambda row: row)
         watch(Membership, "member", fields("role"), name=lambda row: row.user)
         watch(User, "user", lambda row: details(row) | {"password": Secret(row.password)})

@@ -7,6 +7,7 @@ import yaml
 
 from checks.rules.model import DataObject, Inherited, Rule, Watch
 from checks.rules.tasks import Task
+from checks.time.calendars import NO_CALENDAR, Calendar
 
 _FIRST_KEYS = ("name", "table", "query", "source")
 
@@ -34,10 +35,15 @@ _Dumper.add_representer(list, _Dumper.items)
 
 
 def write_rules(
-    objects: Sequence[DataObject], tasks: Sequence[Task] = (), watches: Sequence[Watch] = ()
+    objects: Sequence[DataObject],
+    tasks: Sequence[Task] = (),
+    watches: Sequence[Watch] = (),
+    calendar: Calendar = NO_CALENDAR,
 ) -> str:
     """YAML, without what is default."""
-    document = {"watch": [_watch(each) for each in watches]} if watches else {}
+    document: dict[str, Any] = {"calendar": calendar.spec} if calendar else {}
+    if watches:
+        document["watch"] = [_watch(each) for each in watches]
     if objects or not watches:
         document["objects"] = [_object(each) for each in objects]
     if tasks:

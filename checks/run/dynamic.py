@@ -1,7 +1,7 @@
 """Judging a value by the range that its rule's history predicts."""
 
 import sys
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import datetime
 from fractions import Fraction
 from itertools import takewhile
@@ -27,20 +27,7 @@ def judge(
 ) -> tuple[bool | None, str, dict[str, Any]]:
     """Whether it alarms, None while that cannot be told; the reason; and the result's details."""
     series = [(period, _as_float(each)) for period, each in as_series(check, at, past)]
-    predicted = None
-    if len(series) >= MIN_POINTS:
-        from checks.threshold import predict
-
-        normal = {period for period, stored in past.items() if stored.normal}
-        predicted = predict(
-            series,
-            at,
-            check.rule.sensitivity,
-            normal,
-            calendar=check.calendar,
-            adopts=not check.rule.is_strong,
-            is_count=check.rule.template.is_count,
-        )
+    predicted = _predict(check, at, series, past)
     if predicted is None:
         filled = sum(past[period].rows > 0 for period, _value in series)
         reason = _("A dynamic threshold needs {needed} earlier periods that are recent.")
@@ -49,8 +36,13 @@ def judge(
                 "A dynamic threshold needs {needed} earlier periods, and there are {filled}."
             )
         return None, reason.format(needed=MIN_POINTS, filled=filled), {}
-    adopted_at = predicted.adopted_at
-    details = {"band": asdict(predicted) | {"adopted_at": adopted_at and adopted_at.isoformat()}}
+    is_in_range = predicted.low <= _as_float(value) <= predicted.high
+    if is_in_range and _is_level_new(check, at, predicted):
+        # The old level is in range too, and only the next range tells which one the value is on.
+        after = _predict(check, check.period.shift(at, 1), [*series, (at, _as_float(value))], past)
+        predicted = replace(predicted, adopted_at=after and after.adopted_at)
+    adopted_at = predicted.adopted_at and predicted.adopted_at.isoformat()
+    details = {"band": asdict(predicted) | {"adopted_at": adopted_at}}
     low, high = (show(end, decimals=4) for end in (predicted.low, predicted.high))
     expected = (
         _("Expected {low}.").format(low=low)
@@ -58,7 +50,6 @@ def judge(
         else _("Expected {low} to {high}.").format(low=low, high=high)
     )
     expected += _notes(check, at, predicted)
-    is_in_range = predicted.low <= _as_float(value) <= predicted.high
     if is_in_range and not (check.rule.is_strong and _has_mostly_alarmed(check, at, past)):
         return False, expected, details
     if at in past and past[at].normal and past[at].value == value:
@@ -72,11 +63,34 @@ def judge(
     return True, expected, details
 
 
+def _predict(
+    check: Check, at: datetime, series: list[tuple[datetime, float]], past: Past
+) -> "Prediction | None":
+    if len(series) < MIN_POINTS:
+        return None
+    from checks.threshold import predict
+
+    return predict(
+        series,
+        at,
+        check.rule.sensitivity,
+        {period for period, stored in past.items() if stored.normal},
+        calendar=check.calendar,
+        adopts=not check.rule.is_strong,
+        is_count=check.rule.template.is_count,
+    )
+
+
+def _is_level_new(check: Check, at: datetime, predicted: "Prediction") -> bool:
+    since = predicted.adopted_at
+    return since is not None and since >= check.period.shift(at, -_NEWS_FOR_PERIODS)
+
+
 def _notes(check: Check, at: datetime, predicted: "Prediction") -> str:
     notes = ""
     if check.period.unit <= Unit.DAY and (holiday := check.calendar.holiday(at)):
         notes += _(" The day is in the calendar ({holiday}).").format(holiday=holiday)
-    if predicted.adopted_at and predicted.adopted_at >= check.period.shift(at, -_NEWS_FOR_PERIODS):
+    if predicted.adopted_at and _is_level_new(check, at, predicted):
         notes += _(" The range has followed a new level since {period}.").format(
             period=check.period.label(predicted.adopted_at)
         )

@@ -38,7 +38,7 @@ def _known_code(text: str) -> str:
     codes = holiday_codes()
     by_name = {name.upper(): code for code, name in reversed(codes.items())}
     country, has_region, region = text.strip().upper().partition("-")
-    country = country if country in codes else by_name.get(country, "")
+    country = by_name.get(codes.get(country, country).upper(), "")
     if not country:
         raise ValueError(
             _("'{code}' is not a holiday calendar like US, DE-BY or NYSE.{hint}").format(
@@ -95,6 +95,18 @@ class Calendar(Model):
     def parse(cls, text: str) -> Self:
         """A code and dates with commas between, as in `US-IL,12-24,2026-11-27`."""
         return cls.model_validate(text)
+
+    @classmethod
+    def of_spec(cls, spec: Mapping[str, Any]) -> Self:
+        """From what `spec` gave, which needs no checking."""
+        return cls.model_construct(
+            holidays=spec.get("holidays"), dates=tuple(spec.get("dates", ()))
+        )
+
+    @property
+    def spec(self) -> dict[str, Any]:
+        """As a rule file would hold it."""
+        return self.model_dump(mode="json", exclude_defaults=True)
 
     def __bool__(self) -> bool:
         return bool(self.holidays or self.dates)

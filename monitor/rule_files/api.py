@@ -49,7 +49,15 @@ class Apply(ProjectViewSet):
         asked = self.valid(ApplySerializer)
         about, now = {key: asked.pop(key) for key in ("table", "source")}, timezone.now()
         file = read_rules(asked.pop("content").encode(), asked.pop("file"), **about)
-        plan = applying.apply(self.project, file.objects, self.user, now, tasks=file.tasks, **asked)
+        plan = applying.apply(
+            self.project,
+            file.objects,
+            self.user,
+            now,
+            tasks=file.tasks,
+            calendar=file.calendar,
+            **asked,
+        )
         return Response(PlanSerializer(plan).data)
 
 

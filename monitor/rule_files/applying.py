@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal
 
+from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import prefetch_related_objects
 from django.utils.translation import gettext as _
@@ -13,6 +14,7 @@ from django.utils.translation import gettext as _
 from checks.base.errors import CheckError
 from checks.rules.model import Check, DataObject
 from checks.rules.tasks import Task as DescribedTask
+from checks.time.calendars import Calendar
 from monitor.alerting.audience import channel_ids, require_members
 from monitor.gates import pipelines
 from monitor.jobs import reads
@@ -24,7 +26,7 @@ from monitor.objects.objects import note_shared_names, own_definition, require_s
 from monitor.rules import rules
 from monitor.sources.sources import require_granted
 from projects.audit import audit
-from projects.models import Project, User
+from projects.models import Project, Role, User
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,7 @@ class Plan:
     saves: list[tuple[Rule, rules.Spec]] = field(default_factory=list)
     deletions: list[Rule] = field(default_factory=list)
     tasks: list[tuple[Task, rules.Spec]] = field(default_factory=list)
+    calendar: Calendar | None = None
 
 
 def apply(
@@ -54,6 +57,7 @@ def apply(
     now: datetime,
     *,
     tasks: Sequence[DescribedTask] = (),
+    calendar: Calendar | None = None,
     dry_run: bool = False,
     prune: bool = False,
 ) -> Plan:
@@ -77,6 +81,7 @@ def apply(
     ]
     plan.warnings += _unwritable(project, entries)
     with nullcontext() if dry_run else _alone_in(project):
+        _plan_calendar(plan, project, calendar, user)
         _plan_tasks(plan, project, tasks, [check.rule.task for check in checks])
         for entry, monitored in _matched(project, entries, full_names):
             _plan_object(plan, monitored, entry)
@@ -164,6 +169,20 @@ def _likeness(entry: DataObject, monitored: MonitoredObject) -> tuple[int, bool,
     return len(names & {rule.name for rule in entry.rules}), differing <= {"table"}, not names
 
 
+def _plan_calendar(plan: Plan, project: Project, calendar: Calendar | None, user: User) -> None:
+    """A file that names no calendar leaves the project's as it is."""
+    if calendar is None or not (differences := audit.differences(project.calendar, calendar.spec)):
+        return
+    if user.role_in(project) != Role.ADMIN:
+        raise ValidationError(
+            _("Only an admin of {project} can change its calendar, as this file would.").format(
+                project=project
+            )
+        )
+    plan.calendar = calendar
+    plan.changes.append(Change("update", _("the calendar"), differences=differences))
+
+
 def _plan_tasks(
     plan: Plan, project: Project, described: Sequence[DescribedTask], named: Sequence[str | None]
 ) -> None:
@@ -218,6 +237,9 @@ def _plan_rules(
 
 
 def _carry_out(plan: Plan, project: Project, now: datetime) -> None:
+    if plan.calendar is not None:
+        project.calendar = plan.calendar.spec
+        project.save(update_fields=["calendar"])
     for monitored in plan.objects:
         monitored.save()
     note_shared_names(project)

@@ -6,6 +6,7 @@ from django.utils.translation import gettext as _
 from checks.rules.model import DataObject
 from checks.rules.tasks import Task
 from checks.rules.writer import write_rules
+from checks.time.calendars import NO_CALENDAR
 from monitor.models import MonitoredObject
 from monitor.models.rules import whole_rules
 from projects.models import Project
@@ -20,7 +21,10 @@ def export(project: Project, only: MonitoredObject | None = None) -> str:
     tasks = project.tasks.prefetch_related("channels")
     if only:
         tasks = tasks.filter(pk__in=only.rules.values("task"))
-    return write_rules(described, [Task.model_validate(task.spec) for task in tasks])
+    calendar = NO_CALENDAR if only else project.parsed_calendar
+    return write_rules(
+        described, [Task.model_validate(task.spec) for task in tasks], calendar=calendar
+    )
 
 
 def _described(monitored: MonitoredObject) -> DataObject:

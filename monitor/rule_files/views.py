@@ -32,6 +32,7 @@ def upload(request: ProjectRequest) -> HttpResponse:
             request.user,
             timezone.now(),
             tasks=form.rules.tasks,
+            calendar=form.rules.calendar,
             prune=form.cleaned_data["prune"],
         )
         with errors_onto(form):

@@ -38,7 +38,7 @@ _STORED_APART = ("name", "notify", "suspended", *PARTITION_KEYS)
 
 def checks_of(monitored: MonitoredObject, rules: Sequence[Rule]) -> list[Check]:
     described = DataObject.model_validate({**monitored.spec, "rules": [r.spec for r in rules]})
-    checks = described.checks(monitored.project.timezone)
+    checks = described.checks(monitored.project.timezone, monitored.project.parsed_calendar)
     return [
         replace(check, accepted_columns=rule.accepted_columns)
         for rule, check in zip(rules, checks, strict=True)
@@ -53,7 +53,7 @@ def draft_check(monitored: MonitoredObject, spec: Spec) -> Check:
     """A rule that is not saved, ready to be tried. Raises ValidationError by the rule's keys."""
     validated(model.Rule, spec)
     described = validated(DataObject, {**monitored.spec, "rules": [spec]})
-    return described.checks(monitored.project.timezone)[0]
+    return described.checks(monitored.project.timezone, monitored.project.parsed_calendar)[0]
 
 
 def spec_of(rule: model.Rule, default_owners: Sequence[str]) -> Spec:

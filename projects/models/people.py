@@ -14,6 +14,7 @@ from django.utils import timezone as clock
 from django.utils.translation import gettext_lazy
 
 from checks.base.fields import find_zone
+from checks.time.calendars import Calendar
 from projects.web.validation import refusing
 
 # E.164.
@@ -102,6 +103,8 @@ class Project(models.Model):
             "Such as the names of segments. Everyone who reads a channel will see them."
         ),
     )
+    # As in a rule file.
+    calendar = models.JSONField(default=dict, blank=True)
     members = models.ManyToManyField(User, through="Membership", related_name="projects")
 
     class Meta:
@@ -116,6 +119,10 @@ class Project(models.Model):
     @property
     def zone(self) -> ZoneInfo:
         return ZoneInfo(self.timezone)
+
+    @property
+    def parsed_calendar(self) -> Calendar:
+        return Calendar.of_spec(self.calendar)
 
     def people(self) -> "models.QuerySet[User]":
         """Everyone who can see the project, and so can own a rule in it."""

@@ -12,16 +12,29 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from checks.time.calendars import Calendar
 from projects.api.base import ProjectViewSet, SignedInViewSet, SiteAdminViewSet
 from projects.models import Membership, Project, Role, Token, User
 from projects.people import accounts
 from projects.people.access import authorise, require_site_admin
+from projects.web.validation import validated
 
 
 class ProjectSerializer(serializers.ModelSerializer[Project]):
     class Meta:
         model = Project
-        fields = ["name", "timezone", "language", "row_contents_in_alerts"]
+        fields = ["name", "timezone", "language", "row_contents_in_alerts", "calendar"]
+        extra_kwargs = {
+            "calendar": {
+                "help_text": 'As in a rule file: {"holidays": "US-IL", "dates": ["12-24"]}.'
+            }
+        }
+
+    def validate_calendar(self, given: Any) -> dict[str, Any]:
+        try:
+            return validated(Calendar, given).spec
+        except ValidationError as error:
+            raise serializers.ValidationError(error.messages) from None
 
     def validate_name(self, name: str) -> str:
         if isinstance(self.instance, Project) and name != self.instance.name:

@@ -1,14 +1,18 @@
+import re
 from functools import cache
 from typing import Any
 from zoneinfo import available_timezones
 
 from django import forms
 from django.contrib.auth.forms import BaseUserCreationForm
+from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
+from checks.time.calendars import Calendar, holiday_codes
 from projects.models import Project, Role, User
 from projects.web.forms import NAME_ERRORS
+from projects.web.validation import validated
 
 
 @cache
@@ -30,9 +34,58 @@ class ProjectForm(forms.ModelForm[Project]):
         error_messages = {"name": NAME_ERRORS}
 
 
+def holiday_choices() -> list[tuple[str, str]]:
+    codes = {name: code for code, name in reversed(holiday_codes().items())}
+    return [("", _("None")), *((code, f"{name} ({code})") for name, code in sorted(codes.items()))]
+
+
 class ProjectSettingsForm(ProjectForm):
+    country = forms.ChoiceField(
+        label=gettext_lazy("Public holidays"),
+        required=False,
+        choices=holiday_choices,
+        help_text=gettext_lazy(
+            "Of a country or a stock exchange. Forecasts allow for less data on and around them."
+        ),
+    )
+    region = forms.CharField(
+        label=gettext_lazy("Region"),
+        required=False,
+        max_length=100,
+        help_text=gettext_lazy("Adds a state's or province's holidays. Give its code, such as CA."),
+    )
+    dates = forms.CharField(
+        label=gettext_lazy("Other unusual days"),
+        required=False,
+        widget=forms.Textarea(attrs={"rows": 2}),
+        help_text=gettext_lazy(
+            "Such as sales and closures. Write 2026-11-27 for one day, or 12-24 for every year."
+        ),
+    )
+
     class Meta(ProjectForm.Meta):
         fields = [*ProjectForm.Meta.fields, "row_contents_in_alerts"]
+
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        calendar = self.instance.parsed_calendar
+        country, _dash, region = (calendar.holidays or "").partition("-")
+        self.initial |= {"country": country, "region": region, "dates": ", ".join(calendar.dates)}
+
+    def clean(self) -> None:
+        super().clean()
+        country, region, dates = (
+            self.cleaned_data.get(name, "") for name in ("country", "region", "dates")
+        )
+        if region and not country:
+            raise ValidationError({"region": _("Choose the country too.")})
+        code = "-".join(filter(None, [country, region.upper().removeprefix(f"{country}-")]))
+        given = {"holidays": code or None, "dates": re.findall(r"[^\s,;\uff0c]+", dates)}
+        try:
+            self.instance.calendar = validated(Calendar, given).spec
+        except ValidationError as error:
+            for key, messages in error.message_dict.items():
+                self.add_error("region" if key == "holidays" else "dates", messages)
 
 
 class MemberForm(forms.Form):
