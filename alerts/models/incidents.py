@@ -36,8 +36,9 @@ class Severity(models.IntegerChoices):
 
     NONE = 0
     ERROR = 1
-    NO_DATA = 2
-    ALARM = 3
+    WARNING = 2
+    NO_DATA = 3
+    ALARM = 4
 
 
 class IncidentQuerySet(models.QuerySet["Incident"]):

@@ -90,6 +90,10 @@ class Alarm:
         return self.is_dynamic or bool(self.changes)
 
     @property
+    def measures(self) -> set[str]:
+        return {condition.measure for condition in self.conditions}
+
+    @property
     def changes(self) -> list[str]:
         """The changes whose bases it needs, for themselves or for their differences."""
         used = {condition.change for condition in self.conditions}

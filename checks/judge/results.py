@@ -1,6 +1,6 @@
 """What comes of running rules."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
@@ -50,17 +50,26 @@ class Result:
     details: dict[str, Any] = field(default_factory=dict)
     failing_rows_sql: str | None = None
     statements: Sequence[str] = ()
+    # Whether only the rule's `warn` failed. It is then not `strong`, whatever the rule is.
+    is_warning: bool = False
+    # For the history of a rule with `group_by`: what every segment came to.
+    segments: Mapping[str, Any] = field(default_factory=dict)
     temporary: bool = False
     # Whether the message can quote SQL or values that are written in the rule.
     quotes_rule: bool = False
     # The name of the source that could not be reached, if that is the error.
     source_down: str = ""
 
+    @property
+    def severity(self) -> int:
+        return severity(self.status, is_warning=self.is_warning)
+
     def as_json(self) -> dict[str, Any]:
         return {
             "table": self.table,
             "rule": self.rule,
             "strength": "strong" if self.strong else "weak",
+            "is_warning": self.is_warning,
             "partition": self.partition or None,
             "span": self.span.as_json() if self.span else None,
             "status": self.status.value,
@@ -76,6 +85,12 @@ class Result:
             "details": self.details,
             "failing_rows_sql": self.failing_rows_sql,
         }
+
+
+def severity(status: Status, *, is_warning: bool) -> int:
+    """The worse, the higher. A warning is the least of failures."""
+    order = [Status.PASS, Status.LEARNING, None, Status.NO_DATA, Status.ALARM, Status.ERROR]
+    return order.index(None if is_warning else status)
 
 
 def worst(statuses: Iterable[str]) -> Status:

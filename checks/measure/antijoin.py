@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from fractions import Fraction
+from functools import cached_property, partial
 
 from sqlglot import exp
 
 from checks.base.columns import NUMERIC, TEMPORAL, Kind
 from checks.base.errors import CheckError
 from checks.base.language import _
-from checks.measure.metrics import Trace
+from checks.measure.metrics import Reading, Segment, Trace
+from checks.measure.segments import fetch_by_segment
 from checks.sql import build
 from checks.sql.build import Sql
 from checks.tables.cells import Shown, shown
@@ -65,6 +67,16 @@ class AntiJoin:
             judged=total - left_out,
             left_out=left_out,
         )
+
+    def count_by_segment(self, trace: Trace, group_by: Sequence[Column]) -> dict[Segment, Reading]:
+        is_judged = build.negate(build.is_true(self.left_out))
+        totals = self._joined([build.count(self._is_unmatched), build.count(is_judged)])
+        found = fetch_by_segment(partial(trace.fetch, self.rows.table.engine), totals, group_by)
+        return {
+            segment: Reading(Fraction(unmatched), int(judged))
+            for segment, (unmatched, judged, *_values) in found.items()
+            if judged
+        }
 
     def unmatched_rows(self) -> Sql:
         return self._joined(self.rows.table.all_columns(), self._is_unmatched)

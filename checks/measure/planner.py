@@ -33,7 +33,7 @@ class Step:
 
 def plan(scan: Scan, requests: Sequence[Request], statistics: Statistics) -> list[Step]:
     """The longest come first, so that two connections finish at about the same time."""
-    by_values = list(_by_value_steps(scan, requests, statistics))
+    by_values = [] if scan.group_by else list(_by_value_steps(scan, requests, statistics))
     taken = {request for step in by_values for request in step.requests}
     rest = [request for request in requests if request not in taken]
     return [

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from decimal import Decimal
+from fractions import Fraction
 from typing import Annotated, Any, ClassVar, Literal, Self
 from zoneinfo import ZoneInfo
 
@@ -96,7 +97,10 @@ class Rule(Inherited):
     name: Name
     template: SerializeAsAny[Template]
     alarm: Annotated[Text, parsed_by(parse_alarm)] | None = None
+    # A second alarm, whose result is weak.
+    warn: Annotated[Text, parsed_by(parse_alarm)] | None = None
     sensitivity: Sensitivity = "medium"
+    group_by: Annotated[Names, Field(max_length=10)] = []
     filter: SqlText | None = None
     description: Text | None = None
     # Why it was suggested, which can quote the table's values.
@@ -128,22 +132,50 @@ class Rule(Inherited):
     @model_validator(mode="after")
     def _alarm_fits_template(self) -> Self:
         kind = self.template.template
-        if not (self.alarm or self.template.default_alarm):
+        if not (self.alarm_text or self.warn):
             raise invalid(
                 "alarm", _("A {kind} rule needs an alarm, such as 'value < 0'.").format(kind=kind)
             )
-        measures = {condition.measure for condition in self.parsed_alarm.conditions}
-        if "percent" in measures and not self.template.counts_rows:
-            raise invalid(
-                "alarm", _("A {kind} rule has no percent. Use value or a change.").format(kind=kind)
-            )
-        if self.sensitivity != "medium" and not self.parsed_alarm.is_dynamic:
+        for key, alarm in self.alarms.items():
+            if "percent" in alarm.measures and not self.template.counts_rows:
+                problem = _("A {kind} rule has no percent. Use value or a change.")
+                raise invalid(key, problem.format(kind=kind))
+        if self.sensitivity != "medium" and not any(a.is_dynamic for a in self.alarms.values()):
             raise invalid("sensitivity", _("A sensitivity is for 'alarm: dynamic'."))
+        if self.group_by and not self.template.can_be_grouped:
+            problem = _("A {kind} rule cannot be judged by segment. Use a rule with a filter.")
+            raise invalid("group_by", problem.format(kind=kind))
         return self
 
     @property
+    def alarm_text(self) -> str:
+        """Empty where `warn` stands alone."""
+        return self.alarm or self.template.alarm_by_default(has_warn=bool(self.warn))
+
+    @property
+    def alarms(self) -> dict[str, Alarm]:
+        """Its `alarm`, its `warn`, or both, by key."""
+        texts = {"alarm": self.alarm_text, "warn": self.warn}
+        return {key: parse_alarm(text) for key, text in texts.items() if text}
+
+    @property
     def parsed_alarm(self) -> Alarm:
-        return parse_alarm(self.alarm or self.template.default_alarm)
+        """Its `alarm`, or else its `warn`."""
+        return parse_alarm(self.alarm_text or self.warn or "")
+
+    @property
+    def alarms_on_vanished(self) -> bool:
+        """Whether a segment fails by having no rows, so that only the past can name it."""
+        template = self.template
+        is_total = template.adds_up or (template.is_judged_on_no_rows and template.has_a_trend)
+        if not (self.group_by and is_total):
+            return False
+        return any(each.holds({"value": Fraction(0)}) for each in self.alarms.values())
+
+    @property
+    def looks_back(self) -> bool:
+        """Whether earlier periods bear on its verdict."""
+        return self.alarms_on_vanished or any(each.looks_back for each in self.alarms.values())
 
     @property
     def is_strong(self) -> bool:
@@ -175,6 +207,23 @@ class Check(Scope):
     object_sample: Decimal | None = None
     # The row counts from the previous run, by which late rows are found.
     seen: RowCounts | None = None
+    # Whether it stands for the `warn` of a rule, among that rule's `levels`.
+    is_warning: bool = False
+
+    @property
+    def levels(self) -> list["Check"]:
+        """A check with one alarm for the rule's `alarm`, and another for its `warn`."""
+        if not (rule := self.rule).warn:
+            return [self]
+        keys = {"alarm": {}, "warn": {"strength": "weak"}}
+        return [
+            replace(
+                self,
+                rule=rule.model_copy(update={"alarm": str(alarm), "warn": None, **keys[key]}),
+                is_warning=key == "warn",
+            )
+            for key, alarm in rule.alarms.items()
+        ]
 
     @property
     def can_measure_the_past(self) -> bool:
@@ -184,8 +233,9 @@ class Check(Scope):
     @property
     def sample(self) -> Decimal | None:
         """None unless the verdict is on a share of rows alone, which a sample can stand for."""
-        measures = {condition.measure for condition in self.rule.parsed_alarm.conditions}
-        is_share = isinstance(self.rule.template, RowTemplate) and measures == {"percent"}
+        rule = self.rule
+        is_share = isinstance(rule.template, RowTemplate) and not rule.group_by
+        is_share = is_share and all(each.measures == {"percent"} for each in rule.alarms.values())
         return self.object_sample if is_share and self.object_sample != 100 else None
 
     @property
@@ -207,6 +257,7 @@ class Check(Scope):
             [self.period.unit.name, self.period.count],
             *([self.incremental.column] if self.incremental else []),
             *([float(self.sample)] if self.sample else []),
+            *([self.rule.group_by] if self.rule.group_by else []),
         ]
         return hashlib.sha256(json.dumps(measured, sort_keys=True).encode()).hexdigest()[:32]
 
@@ -231,14 +282,14 @@ class Check(Scope):
         end = self.period.shift(last, 1)
         if watermark is not None and watermark >= end:
             return None
-        return self.over(Span(last if self.rule.parsed_alarm.looks_back else watermark, end))
+        return self.over(Span(last if self.rule.looks_back else watermark, end))
 
     def over(self, span: Span, seen: RowCounts | None = None) -> "Check":
         """The check with the span that an earlier run stored, for a retry or a re-check."""
         return replace(self, span=span, seen=seen)
 
     def open_rows(self, session: Session, at: datetime) -> Rows:
-        for change in self.rule.parsed_alarm.changes:
+        for change in (each for alarm in self.rule.alarms.values() for each in alarm.changes):
             if not volatility.fits(change, self.period):
                 raise CheckError(
                     _("This rule reads a {unit} at a time. Use change_prev, not {change}.").format(

@@ -11,10 +11,10 @@ from checks.judge.results import Status
 from checks.measure.metrics import Reading
 from checks.rules.model import Check
 from checks.run import history as histories
+from checks.run import segments
 from checks.run.evaluation import Evaluation
 from checks.run.history import History, Past, Stored, no_history
 from checks.run.limits import limits
-from checks.run.verdicts import judge
 from checks.tables.session import Session
 from checks.time.periods import BusinessTime, Unit
 
@@ -34,10 +34,12 @@ class Point:
     # Where the value would begin to alarm, on each side that has such a limit.
     low: Number | None
     high: Number | None
+    is_warning: bool = False
 
     def as_json(self) -> dict[str, Any]:
         numbers = {name: plain(getattr(self, name)) for name in ("value", "percent", "low", "high")}
-        named = {"at": self.at.isoformat(), "status": self.status.value}
+        named: dict[str, Any] = {"at": self.at.isoformat(), "status": self.status.value}
+        named |= {"is_warning": self.is_warning}
         return named | numbers | {"rows": self.rows, "message": self.message}
 
 
@@ -93,7 +95,7 @@ def backtest(
     evaluation = Evaluation(check, now)
     evaluation.open(session, at)
     shown = check.period.before(check.period.shift(evaluation.at, 1), periods, check.zone)
-    past = dict(histories.recall(history, check, shown[0], evaluation.at))
+    past = dict(segments.recall(history, check, shown[0], evaluation.at))
     if check.can_measure_the_past:
         readings = _measure(evaluation, shown, past)
         if not any(stored.rows for period, stored in past.items() if period <= shown[0]):
@@ -101,7 +103,7 @@ def backtest(
             earlier = check.period.before(shown[0], _PERIODS_OF_AN_OUTAGE, check.zone)
             _measure_into(past, evaluation, histories.unmeasured(earlier, past))
     else:
-        readings = {p: Reading(past[p].value, past[p].rows) for p in shown if p in past}
+        readings = {p: past[p].as_reading() for p in shown if p in past}
         if not readings:
             return Backtest(
                 _(
@@ -117,9 +119,9 @@ def judged(check: Check, readings: Mapping[datetime, Reading], past: Past) -> Ba
     first = min((period for period, stored in past.items() if stored.rows), default=min(readings))
     verdicts, past = {}, dict(past)
     for period in (period for period in readings if period >= first):
-        verdicts[period] = judge(check, period, readings[period], past)
-        if period in past:  # As a run would have stored it.
-            past[period] = replace(past[period], alarmed=verdicts[period].status is Status.ALARM)
+        verdicts[period] = segments.judge(check, period, readings[period], past)
+        if period in past:
+            past[period] = verdicts[period].noted_on(past[period])
     points = tuple(
         Point(
             period,
@@ -128,7 +130,8 @@ def judged(check: Check, readings: Mapping[datetime, Reading], past: Past) -> Ba
             readings[period].value,
             readings[period].percent if check.rule.template.counts_rows else None,
             readings[period].rows,
-            *limits(check.rule.parsed_alarm, readings[period], verdict),
+            *limits(check.rule, readings[period], verdict),
+            verdict.is_warning,
         )
         for period, verdict in verdicts.items()
     )
@@ -142,7 +145,8 @@ def _measure(
 ) -> dict[datetime, Reading]:
     """The shown periods' readings. They and all that their verdicts need are added to `past`."""
     readings: dict[datetime, Reading] = {}
-    while wanted := sorted((_bases(evaluation.check, shown, past) | set(shown)) - set(readings)):
+    check = evaluation.check
+    while wanted := sorted(_wanted(check, shown, readings, past) - set(readings)):
         readings |= _measure_into(past, evaluation, wanted)
     return {period: readings[period] for period in shown}
 
@@ -155,8 +159,11 @@ def _measure_into(
     return readings
 
 
-def _bases(check: Check, shown: list[datetime], past: Past) -> set[datetime]:
-    return {period for at in shown for period in histories.still_wanted(check, at, past)}
+def _wanted(
+    check: Check, shown: list[datetime], readings: Mapping[datetime, Reading], past: Past
+) -> set[datetime]:
+    bases = (segments.still_wanted(check, at, readings.get(at), past) for at in shown)
+    return set(shown).union(*bases)
 
 
 def _summary(check: Check, points: tuple[Point, ...]) -> str:
@@ -176,6 +183,8 @@ def _summary(check: Check, points: tuple[Point, ...]) -> str:
         2: _("Would have alarmed twice in {span}"),
     }.get(alarms, _("Would have alarmed {alarms} times in {span}"))
     found = sentence.format(alarms=alarms, span=span)
+    if warnings := sum(point.is_warning for point in points):
+        found = _("{found} (only as a warning: {count})").format(found=found, count=warnings)
     learning = sum(point.status is Status.LEARNING for point in points)
     return (
         _("{found}, still learning in {learning}.").format(found=found, learning=learning)

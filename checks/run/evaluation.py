@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from decimal import Decimal
 from typing import cast
@@ -47,12 +47,17 @@ class Evaluation:
 
     @property
     def context(self) -> Context:
-        return Context(self.rows, self.now, self.check.accepted_columns)
+        return Context(
+            self.rows, self.now, self.check.accepted_columns, group_by=self.check.rule.group_by
+        )
 
     @property
     def scan(self) -> Hashable:
         """Evaluations with the same one can be measured together."""
-        return self.rows.table, id(self.rows.timed), id(self.rows.fixed), self.at, self.sample
+        rows, group_by = self.rows, tuple(self.check.rule.group_by)
+        # Only the segments within a rule's own filter count towards the limit on them.
+        segments = group_by and (group_by, id(rows.own))
+        return rows.table, id(rows.timed), id(rows.fixed), self.at, self.sample, segments
 
     @property
     def sql_moves(self) -> bool:
@@ -72,9 +77,14 @@ class Evaluation:
         return self.rows if start == self.at else self.check.open_rows(self.rows.session, start)
 
     def compute(self, start: datetime) -> Reading:
-        metric = cast("Computed", self.check.rule.template.metric(self.rows_at(start)))
+        rows, rule = self.rows_at(start), self.check.rule
+        metric = cast("Computed", rule.template.metric(rows))
         is_judged = self.is_run and start == self.at
-        return metric.read(Trace(self.statements, self.check.rule.name if is_judged else None))
+        trace = Trace(self.statements, rule.name if is_judged else None)
+        if not (rule.group_by and metric.read_segments):
+            return metric.read(trace)
+        segments = metric.read_segments(trace, [rows[name] for name in rule.group_by])
+        return replace(metric.read(trace), segments=segments)
 
     def interpret(self, reading: Reading) -> Reading:
         return self.check.rule.template.interpret(reading, self.context)
@@ -126,13 +136,15 @@ def measure_together(
             else:
                 if scan is None:
                     fixed = build.all_of(rows.fixed, is_drawn(rows.table, each.sample))
-                    scan = Scan(rows.table, fixed, [each.rows_at(start).timed for start in periods])
+                    timed = [each.rows_at(start).timed for start in periods]
+                    group_by = [rows[name] for name in each.check.rule.group_by]
+                    scan = Scan(rows.table, fixed, timed, group_by)
                 requests[each] = Request(metric, rows.own)
         if each in computed:
             on_measured(1)
     if scan is not None:
         measure(scan, list(requests.values()), on_measured)
     for each, request in requests.items():
-        each.statements += filter(None, [request.statement])
+        each.statements += request.statements
         each.error = request.error
     return computed | {each: requests[each].readings for each in alive(requests)}

@@ -39,6 +39,14 @@ class Stored:
         """Whether it alarmed, and nobody has marked it as normal."""
         return self.alarmed and not self.normal
 
+    @property
+    def may_be_repaired(self) -> bool:
+        return (self.alarmed or self.warned or not self.rows) and not self.normal
+
+    def as_reading(self) -> Reading:
+        segments = {key: each.as_reading() for key, each in self.segments.items() if each.rows}
+        return Reading(self.value, self.rows, segments=segments)
+
     def made_stale(self) -> "Stored":
         segments = {segment: each.made_stale() for segment, each in self.segments.items()}
         return replace(self, is_stale=True, segments=segments)
@@ -70,7 +78,7 @@ def recall(history: History, check: Check, first: datetime, last: datetime) -> P
     start = min([earliest_needed(check, first), *_last_years(check, first)])
     return {
         period: stored.made_stale()
-        if check.can_measure_the_past and not stored.normal and (stored.alarmed or not stored.rows)
+        if check.can_measure_the_past and stored.may_be_repaired
         else stored
         for period, stored in history(check, start, check.period.shift(last, 1)).items()
     }

@@ -14,7 +14,7 @@ from math import isqrt
 from sqlglot import exp
 
 from checks.base.language import _, first_few, ngettext
-from checks.judge.results import Result, Status, worst
+from checks.judge.results import Result, Status
 from checks.rules.model import Check
 from checks.run.evaluation import Evaluation
 from checks.sql import build
@@ -76,7 +76,7 @@ def survey(evaluation: Evaluation) -> Survey:
     before = zip(seen, check.seen.rows if check.seen else (), strict=True)
     late = [Part(each, more) for each, had in before if (more := rows_in(each) - had) > 0]
     # Periods are compared one by one, so such a rule cannot judge many together.
-    judged = [part for part in late if part.span.start or not check.rule.parsed_alarm.looks_back]
+    judged = [part for part in late if part.span.start or not check.rule.looks_back]
     return Survey(
         parts=last + judged,
         counts=RowCounts(span.end, tuple(map(rows_in, spans))),
@@ -95,21 +95,21 @@ def combined(check: Check, whole: Result, found: Survey, of_parts: Sequence[Resu
         # The rule's own filter may leave none of a late period's rows.
         if result.status.fails and (result.rows != 0 or not part.late_rows)
     ]
-    by_period = {part.label(check): _summary(each) for part, each in failing}
-    if by_period and whole.status.fails:
+    by_period = {part.label(check): _summary(each) for part, each in failing if not each.is_warning}
+    if by_period and whole.status.fails and not whole.is_warning:
         by_period["span"] = _summary(whole)
     statements = [sql for each in (whole, *of_parts) for sql in each.statements]
     result = replace(whole, statements=list(dict.fromkeys(statements)))
-    status = worst([whole.status, *(each.status for _part, each in failing)])
-    if status is not whole.status:
-        first = next(pair for pair in failing if pair[1].status is status)
+    first = max(failing, key=lambda pair: pair[1].severity, default=None)
+    if first and first[1].severity > whole.severity:
         failing.remove(first)
         result = _led_by(check, result, *first)
     # Whoever waives this must see that the gate's own period fails too.
     last = [_failure_message(check, *pair) for pair in failing if not pair[0].late_rows]
     sentences = [result.message, *last, *_notes(check, found, [part for part, _result in failing])]
-    if found.rows_without_time and not status.fails:
-        status, sentences = Status.ERROR, []
+    if found.rows_without_time and (result.is_warning or not result.status.fails):
+        result = replace(result, status=Status.ERROR, strong=check.rule.is_strong, is_warning=False)
+        sentences = []
     more = {
         "late_rows": found.late_rows,
         "rows_without_time": found.rows_without_time,
@@ -117,7 +117,6 @@ def combined(check: Check, whole: Result, found: Survey, of_parts: Sequence[Resu
     }
     return replace(
         result,
-        status=status,
         message=" ".join([*sentences, *_without_time(check, found.rows_without_time)]),
         details=result.details | {name: each for name, each in more.items() if each},
         counts=found.counts,
@@ -143,9 +142,10 @@ def _summary(failed: Result) -> dict[str, object]:
 def _led_by(check: Check, whole: Result, part: Part, failed: Result) -> Result:
     """The part's failure, filed under the span's period."""
     message = _failure_message(check, part, failed)
-    if check.rule.parsed_alarm.looks_back and failed.status is not Status.ERROR:
+    if check.rule.looks_back and failed.status is not Status.ERROR:
         # Its value goes into the history, where later periods are compared with it.
-        return replace(whole, status=failed.status, message=message)
+        weighed = replace(whole, strong=failed.strong, is_warning=failed.is_warning)
+        return replace(weighed, status=failed.status, message=message)
     return replace(
         failed, message=message, at=whole.at, partition=whole.partition, statements=whole.statements
     )

@@ -2,15 +2,19 @@
 
 from fractions import Fraction
 
-from checks.judge.alarms import Alarm, Condition
+from checks.judge.alarms import Condition
 from checks.measure.metrics import Reading
+from checks.rules.model import Rule
 from checks.run.verdicts import Verdict
 
 Limits = tuple[Fraction | None, Fraction | None]
 
 
-def limits(alarm: Alarm, reading: Reading, verdict: Verdict) -> Limits:
+def limits(rule: Rule, reading: Reading, verdict: Verdict) -> Limits:
     """The values below and above which it alarms. A side that has no one such value is None."""
+    if rule.group_by:  # Its limits are on each segment, and not on the value.
+        return None, None
+    alarm = rule.parsed_alarm
     if band := verdict.details.get("band"):
         return Fraction(str(band["low"])), Fraction(str(band["high"]))
     each = [_of_condition(condition, reading, verdict) for condition in alarm.conditions]

@@ -104,14 +104,14 @@ def _run_cells(run: Run, scanned: DataObject, found: Scores) -> Cells:
 
 def _rule_cells(rule: Rule) -> Cells:
     parameters = rule.template.model_dump(mode="json", exclude_defaults=True, exclude={"template"})
+    keys = {"filter": rule.filter, "warn": rule.warn, "group_by": rule.group_by}
     return {
         "rule_name": rule.name,
         "rule_description": rule.description,
         "rule_labels": _json(rule.labels),
         "rule_template": rule.template.template,
-        "rule_strength": "strong" if rule.is_strong else "weak",
-        "rule_alarm": rule.alarm or rule.template.default_alarm,
-        "rule_parameters": _json(parameters | ({"filter": rule.filter} if rule.filter else {})),
+        "rule_alarm": rule.alarm_text or None,
+        "rule_parameters": _json(parameters | {key: own for key, own in keys.items() if own}),
     }
 
 
@@ -122,6 +122,7 @@ def _result_cells(result: Result) -> Cells:
         "scope": result.partition or None,
         "rule_columns": ", ".join(result.columns) or None,
         "rule_dimension": result.dimension,
+        "rule_strength": "strong" if result.strong else "weak",
         "rule_status": result.status.value,
         "rule_message": result.message,
         "rule_value": None if value is None else float(max(min(value, _LARGEST), -_LARGEST)),

@@ -14,11 +14,11 @@ from checks.judge.results import Result, Status
 from checks.measure.sampling import MIN_SAMPLE_ROWS, Estimate
 from checks.rules.hiding import hides_something
 from checks.rules.model import Check
-from checks.run import incremental
+from checks.run import incremental, segments
 from checks.run.evaluation import Evaluation, OnMeasured, alive, measure_periods, measure_together
-from checks.run.history import History, no_history, recall, still_wanted, with_measured
+from checks.run.history import History, no_history, with_measured
 from checks.run.incremental import Survey
-from checks.run.verdicts import first_look, judge
+from checks.run.verdicts import first_look
 from checks.tables.session import Session
 from checks.time.periods import BusinessTime
 
@@ -66,7 +66,7 @@ def _run(group: list[Evaluation], history: History, on_measured: OnMeasured) -> 
     for each in too_few:
         each.sample = None
     _measure(too_few, lambda rules: None)
-    _find_past([each for each in alive(group) if each.check.rule.parsed_alarm.looks_back], history)
+    _find_past([each for each in alive(group) if each.check.rule.looks_back], history)
 
 
 def _measure(group: list[Evaluation], on_measured: OnMeasured) -> None:
@@ -79,7 +79,7 @@ def _measure(group: list[Evaluation], on_measured: OnMeasured) -> None:
 def _find_past(group: list[Evaluation], history: History) -> None:
     """Take what is stored and can be trusted, then measure what is still wanted from the table."""
     for each in group:
-        each.past = dict(recall(history, each.check, each.at, each.at))
+        each.past = dict(segments.recall(history, each.check, each.at, each.at))
     group = [each for each in group if isinstance(each.reading.value, Fraction)]
     while wanted := {each: periods for each in alive(group) if (periods := _still_wanted(each))}:
         for together in grouped(wanted, lambda each: (each.scan, each.sql_moves)).values():
@@ -91,7 +91,8 @@ def _find_past(group: list[Evaluation], history: History) -> None:
 
 def _still_wanted(evaluation: Evaluation) -> list[datetime]:
     with evaluation.keeping_errors():
-        return still_wanted(evaluation.check, evaluation.at, evaluation.past)
+        check, reading = evaluation.check, evaluation.reading
+        return sorted(segments.still_wanted(check, evaluation.at, reading, evaluation.past))
     return []
 
 
@@ -131,7 +132,7 @@ def _judged(evaluation: Evaluation) -> Result:
     if template.is_learning(evaluation.context):
         verdict = first_look(check, reading)
     else:
-        verdict = judge(check, evaluation.at, reading, evaluation.past)
+        verdict = segments.judge(check, evaluation.at, reading, evaluation.past)
     is_share = template.counts_rows and reading.value is not None
     estimate = Estimate.of(reading, evaluation.sample) if evaluation.sample else None
     failing_rows = template.failing_rows(evaluation.rows)
@@ -145,6 +146,8 @@ def _judged(evaluation: Evaluation) -> Result:
         evaluation,
         status=verdict.status,
         message=" ".join(dict.fromkeys([*sentences, *notes])),
+        is_warning=verdict.is_warning,
+        segments=segments.as_written(verdict.segments),
         measures=verdict.measures,
         value=reading.value,
         percent=reading.percent if template.counts_rows else None,
@@ -164,7 +167,7 @@ def _outcome(evaluation: Evaluation, **found: Any) -> Result:
     return Result(
         table=check.selection.label,
         rule=check.rule.name,
-        strong=check.rule.is_strong,
+        strong=check.rule.is_strong and not found.get("is_warning"),
         dimension=check.rule.scored_dimension,
         columns=[_as_spelt(name, evaluation) for name in check.rule.scored_columns],
         at=at,

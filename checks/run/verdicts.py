@@ -1,7 +1,7 @@
 """From numbers to a status and a sentence."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from fractions import Fraction
 from typing import Any
@@ -11,10 +11,10 @@ from checks.base.numbers import Number, show
 from checks.judge.alarms import Alarm, Condition
 from checks.judge.results import Status
 from checks.judge.volatility import Base, find_base
-from checks.measure.metrics import Reading
+from checks.measure.metrics import Reading, Segment
 from checks.rules.model import Check
 from checks.run import dynamic
-from checks.run.history import Past, as_bases, as_sound_bases
+from checks.run.history import Past, Stored, as_bases, as_sound_bases
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,15 @@ class Verdict:
     measures: dict[str, Number | None] = field(default_factory=dict)
     bases: dict[str, Base | None] = field(default_factory=dict)
     details: dict[str, Any] = field(default_factory=dict)
+    # Whether only the rule's `warn` failed.
+    is_warning: bool = False
+    segments: Mapping[Segment, Stored] = field(default_factory=dict)
+
+    def noted_on(self, stored: Stored) -> Stored:
+        """The period as a run with this verdict would have stored it."""
+        fails = self.status is Status.ALARM
+        alarmed, warned = fails and not self.is_warning, fails and self.is_warning
+        return replace(stored, alarmed=alarmed, warned=warned, segments=self.segments)
 
 
 def judge(check: Check, at: datetime, reading: Reading, past: Past) -> Verdict:
@@ -54,7 +63,8 @@ def judge(check: Check, at: datetime, reading: Reading, past: Past) -> Verdict:
     ]
     message = full_stop(_("; ").join([found, *filter(None, dict.fromkeys(comparisons))]))
     if holds:
-        message += _(" Alarms when {alarm}.").format(alarm=rule.parsed_alarm)
+        when = _(" Warns when {alarm}.") if check.is_warning else _(" Alarms when {alarm}.")
+        message += when.format(alarm=rule.parsed_alarm)
     elif holds is None:
         lacking = ", ".join(name for name, change in changes.items() if change is None)
         message += _(" There is no base yet for {measures}.").format(measures=lacking)

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import ClassVar
 
@@ -33,6 +33,7 @@ class Context:
     now: datetime
     # Types by column name, as an editor last accepted them.
     accepted_columns: Mapping[str, str] | None
+    group_by: Sequence[str] = field(default=(), kw_only=True)
 
 
 class Template(Model):
@@ -57,6 +58,11 @@ class Template(Model):
     can_be_grouped: ClassVar[bool] = False
 
     template: str
+
+    @classmethod
+    def alarm_by_default(cls, *, has_warn: bool) -> str:
+        """Beside a `warn`, the usual `value > 0` would turn every warning into an alarm."""
+        return "" if has_warn and cls.default_alarm == Template.default_alarm else cls.default_alarm
 
     @property
     def is_judged_on_no_rows(self) -> bool:

@@ -1,15 +1,19 @@
+from collections.abc import Sequence
 from fractions import Fraction
+from functools import partial
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator
 
+from checks.base.errors import CheckError
 from checks.base.fields import Name, ValueList, parameter
 from checks.base.language import _, gettext_noop, ngettext
 from checks.measure.antijoin import AntiJoin
-from checks.measure.metrics import Computed, Metric, Reading, Trace
+from checks.measure.metrics import Computed, Metric, Reading, Segment, Trace
 from checks.sql import build
 from checks.sql.build import Sql
 from checks.tables.against import Against
+from checks.tables.column import Column
 from checks.tables.rows import Rows
 from checks.templates.base import Template, share_of_rows
 
@@ -26,6 +30,7 @@ class Reference(Template):
     summary = gettext_noop("Rows that have no partner in another table, such as a code table.")
     default_dimension = "consistency"
     counts_rows = True
+    can_be_grouped = True
     column_keys = ("columns",)
 
     columns: Annotated[dict[Name, Name], BeforeValidator(_as_mapping)] = parameter(
@@ -42,7 +47,7 @@ class Reference(Template):
 
     def metric(self, rows: Rows) -> Metric:
         join = self._join(rows)
-        return Computed(lambda trace: self._read(join, trace))
+        return Computed(partial(self._read, join), partial(_read_segments, join))
 
     def failing_rows(self, rows: Rows) -> Sql | None:
         join = self._join(rows)
@@ -75,7 +80,7 @@ class Reference(Template):
         found = _("{columns} is not in {other} in {share}").format(
             columns=", ".join(self.columns), other=other, share=share_of_rows(reading)
         )
-        keys = reading.details["unmatched_keys"]
+        keys = reading.details.get("unmatched_keys", 0)
         distinct = {
             1: ngettext("{count:,} distinct value", "{count:,} distinct values", keys),
             2: ngettext("{count:,} distinct pair", "{count:,} distinct pairs", keys),
@@ -88,3 +93,11 @@ class Reference(Template):
     def suggested_name(self) -> str:
         table = self.against.table or _("query")
         return _("{columns} in {table}").format(columns=", ".join(self.columns), table=table)
+
+
+def _read_segments(
+    join: AntiJoin, trace: Trace, group_by: Sequence[Column]
+) -> dict[Segment, Reading]:
+    if not join.is_in_one_source:
+        raise CheckError(_("To be judged by segment, both tables must be in one source."))
+    return join.count_by_segment(trace, group_by)

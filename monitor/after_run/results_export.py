@@ -53,7 +53,7 @@ def retry(run: Run, now: datetime) -> None:
 
 def rows_of(run: Run) -> list[result_rows.Cells]:
     """From what was stored, so that a later edit of the object or a rule changes nothing."""
-    if not (stored := list(run.results.defer("details"))):
+    if not (stored := list(run.results.defer("details", "segments"))):
         return []
     rules = {row.name: row.rule_spec for row in stored}
     scanned = DataObject.model_validate({**stored[-1].object_spec, "rules": list(rules.values())})

@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 from alerts.incidents.incidents import Block, Finding, Severity
 from alerts.incidents.policies import Hours, Policy
 from checks.base.numbers import show
+from checks.judge.alarms import Alarm
 from checks.judge.results import Status
 from checks.rules.model import Check
 from checks.time.periods import Unit
@@ -34,6 +35,7 @@ def completed(draft: Finding, row: Result, block: Block | None = None) -> Findin
 def draft(rule: Rule, row: Result, check: Check, down: str = "") -> Finding:
     """`down` names the source that could not be reached, if that is why it failed."""
     partition = _rows_judged(check, row)
+    alarm = check.rule.alarms["warn"] if row.is_warning else check.rule.parsed_alarm
     return Finding(
         subject=rule.subject,
         within=[rule.object.subject],
@@ -41,17 +43,18 @@ def draft(rule: Rule, row: Result, check: Check, down: str = "") -> Finding:
         name=rule.name,
         target=rule.object.name,
         source=rule.object.source if rule.object.shares_name else "",
-        is_strong=rule.is_strong,
+        is_strong=row.is_strong,
         partition=partition,
         date=row.at.isoformat() if row.at else "",
         is_recheck=row.run.trigger == Run.Trigger.RECHECK,
         is_early=bool(partition) and _is_early(check, row),
-        severity=_SEVERITIES[Status(row.status)],
+        severity=Severity.WARNING if row.is_warning else _SEVERITIES[Status(row.status)],
         down=source_named(down) if down else None,
         message=row.message,
         keeps_failures_until="" if partition else _adopted_at(row),
-        value=_value(check, row),
-        alarms_when=_alarms_when(check, row),
+        message_with_rows=row.details.get("message", "") if check.rule.group_by else "",
+        value=_value(alarm, row.decisive),
+        alarms_when=_alarms_when(alarm, row.decisive),
         subject_path=rule.get_absolute_url(),
         result_path="",
         owners=rule.owners,
@@ -71,26 +74,27 @@ def _rows_judged(check: Check, row: Result) -> str:
 
 def _adopted_at(row: Result) -> str:
     """A threshold that gets used to a new level has not seen the table recover."""
-    return "" if row.marked_normal_by else row.details.get("band", {}).get("adopted_at") or ""
+    adopted_at = row.details.get("band", row.details).get("adopted_at")
+    return "" if row.marked_normal_by else adopted_at or ""
 
 
 def _is_early(check: Check, row: Result) -> bool:
     return row.at is not None and row.at > check.period.last_complete(row.run.as_of, check.zone)
 
 
-def _value(check: Check, row: Result) -> str:
+def _value(alarm: Alarm, row: Result) -> str:
     """With each percentage or difference that its alarm looks at."""
     if row.status in (Status.ERROR, Status.NO_DATA):
         return _("an error") if row.status == Status.ERROR else _("no data")
     known = row.measures | {"percent": row.percent}
-    units = {each.measure: each.unit for each in check.rule.parsed_alarm.conditions}
+    units = {each.measure: each.unit for each in alarm.conditions}
     shares = [show(known[name]) + units[name] for name in units if known.get(name) is not None]
     return ", ".join([show(row.value), *shares])
 
 
-def _alarms_when(check: Check, row: Result) -> str:
+def _alarms_when(alarm: Alarm, row: Result) -> str:
     if not (band := row.details.get("band")):
-        return str(check.rule.parsed_alarm)
+        return str(alarm)
     return _("outside {low} to {high}").format(low=show(band["low"]), high=show(band["high"]))
 
 

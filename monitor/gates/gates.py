@@ -172,13 +172,14 @@ def _with_results(instance: TaskInstance, now: datetime) -> list[RuleState]:
     runs = instance.runs.exclude(state=State.DONE).only("instance", "state", "due_at", "started_at")
     unfinished = {run.pk: _measuring_since(run, now) for run in runs}
     rows = Result.objects.filter(run__instance=instance)
-    found = {row[0]: row[1:] for row in rows.values_list("rule", "pk", "status", "message")}
+    read = rows.values_list("rule", "pk", "status", "message", "is_warning")
+    found = {row[0]: row[1:] for row in read}
     states = instance.rule_states
     for state in states:
         if state.status != RUNNING:
             continue
         if state.rule in found:
-            state.result, state.status, state.message = found[state.rule]
+            state.result, state.status, state.message, state.is_warning = found[state.rule]
         elif state.run not in unfinished:
             state.status = Status.ERROR.value
             state.message = _("It was not checked: its run was cancelled, or the rule was deleted.")

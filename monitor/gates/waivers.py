@@ -65,12 +65,26 @@ def _parts(result: Result) -> dict[str, Result]:
 
 
 def _covers_part(before: Result, after: Result) -> bool:
-    if before.status != after.status:
+    if before.status != after.status or before.is_warning:
         return False
+    if after.failing_segments:
+        return _covers_segments(before, after)
     if after.status != Status.ALARM:  # Only the message tells one error from another.
         return before.message == after.message
     is_within = _counts(after) <= _counts(before)
     return is_within and (_is_same(before, after) or _is_no_worse(before, after))
+
+
+def _covers_segments(before: Result, after: Result) -> bool:
+    """Each segment that blocks now must have failed then. One that is not listed may not have."""
+    then, now = before.failing_segments, after.failing_segments
+    if after.unlisted_segments and not [*now.values()][-1].is_warning:
+        return bool(after.segments) and before.segments == after.segments
+    return all(
+        name in then and _covers_part(then[name], segment)
+        for name, segment in now.items()
+        if not segment.is_warning
+    )
 
 
 def _counts(result: Result) -> Counter[tuple[str, ...]]:

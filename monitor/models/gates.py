@@ -35,10 +35,13 @@ class RuleState:
     status: str = RUNNING
     message: str = ""
     result: int | None = None
+    is_warning: bool = False
 
     @property
     def fails(self) -> bool:
-        return self.status not in (RUNNING, UNCHECKED, SUSPENDED) and Status(self.status).fails
+        """A warning is no failure to a gate."""
+        has_ended = self.status not in (RUNNING, UNCHECKED, SUSPENDED)
+        return has_ended and Status(self.status).fails and not self.is_warning
 
     @property
     def blocks(self) -> bool:
@@ -150,6 +153,7 @@ class TaskInstance(models.Model):
         states = self.rule_states
         parts = {
             _("Blocked by {rules}."): [state for state in states if state.blocks],
+            _("Warnings: {rules}."): [state for state in states if state.is_warning],
             _("Waiting for {rules}."): self.rules_in(RUNNING),
             _("Did not wait for {rules}."): self.rules_in(UNCHECKED),
             _("Waived: {rules}."): [state for state in states if state.is_waived],

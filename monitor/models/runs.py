@@ -1,3 +1,4 @@
+import json
 from datetime import datetime, timedelta
 from fractions import Fraction
 from typing import Any
@@ -140,6 +141,8 @@ class Result(models.Model):
     marked_normal_by = models.CharField(max_length=150, blank=True)
 
     status = models.CharField(max_length=10, choices=STATUSES)
+    # Whether only its rule's `warn` failed, which makes it weak.
+    is_warning = models.BooleanField(default=False)
     message = models.TextField()
     # Such as 7/3, nan or inf. Empty for NULL.
     exact_value = models.TextField(blank=True)
@@ -150,6 +153,8 @@ class Result(models.Model):
     dimension = models.CharField(max_length=200)
     columns = models.JSONField(default=list)
     measures = models.JSONField(default=dict)
+    # For the history of a rule with `group_by`: each segment's value, by its name. Never shown.
+    segments = models.JSONField(null=True)
     # These three can reveal what rows hold, so they are for data viewers only.
     details = models.JSONField(default=dict)
     failing_rows_sql = models.TextField(blank=True)
@@ -181,7 +186,30 @@ class Result(models.Model):
 
     @property
     def is_strong(self) -> bool:
-        return bool(self.rule_spec["strength"] == "strong")
+        return self.rule_spec["strength"] == "strong" and not self.is_warning
+
+    @property
+    def failing_segments(self) -> dict[str, "Result"]:
+        """Those that it lists, worst first, each as a result that is never saved."""
+        keys = "status is_warning message exact_value percent rows measures details".split()
+        return {
+            json.dumps(each["segment"], sort_keys=True): Result(
+                rule_spec=self.rule_spec, **{key: each[key] for key in keys}
+            )
+            for each in (self.details["segments"] if "segment_statuses" in self.details else ())
+        }
+
+    @property
+    def unlisted_segments(self) -> int:
+        """How many more segments fail than it lists."""
+        statuses = self.details.get("segment_statuses", {})
+        failing: int = sum(count for status, count in statuses.items() if Status(status).fails)
+        return failing - len(self.failing_segments)
+
+    @property
+    def decisive(self) -> "Result":
+        """What its status comes from: its worst segment, or itself."""
+        return next(iter(self.failing_segments.values()), self)
 
     @property
     def fails(self) -> bool:
@@ -201,7 +229,7 @@ class Result(models.Model):
 
     @property
     def can_be_marked_normal(self) -> bool:
-        is_outside = self.status == Status.ALARM and "band" in self.details
+        is_outside = self.status == Status.ALARM and "band" in self.decisive.details
         return is_outside and self.in_history and self.rule_id is not None
 
     @property

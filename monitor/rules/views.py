@@ -52,7 +52,7 @@ def rule_page(request: ProjectRequest, pk: int) -> HttpResponse:
     context = {
         "rule": rule,
         "check": check,
-        "alarm": in_words(check.rule.parsed_alarm),
+        **{key: in_words(alarm) for key, alarm in check.rule.alarms.items()},
         "chart": chart and chart | {"acks": history.acknowledged(rule, points)},
         "changes": visibility.rule_changes(changes, request.role),
         "changes_page": changes,

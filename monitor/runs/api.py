@@ -37,9 +37,9 @@ class ResultSerializer(VerdictSerializer):
 
     class Meta:
         model = Result
-        fields = """id run rule name at partition span status message value percent rows passed_rows
-            null_rows dimension columns measures in_history marked_normal_by rule_spec object_spec
-            details failing_rows_sql statements""".split()
+        fields = """id run rule name at partition span status is_warning message value percent rows
+            passed_rows null_rows dimension columns measures in_history marked_normal_by rule_spec
+            object_spec details failing_rows_sql statements""".split()
 
     def to_representation(self, result: Result) -> dict[str, Any]:
         shown, role = super().to_representation(result), self.context["view"].role

@@ -12,8 +12,13 @@ from checks.judge.alarms import MEASURES
 from checks.judge.results import Status
 from checks.rules.model import Check
 from checks.run.history import History, Stored
+from checks.run.segments import from_written
 from monitor.models import Result, Rule, Run
 from projects.web.languages import translated
+
+_READ_OF_A_POINT = (
+    "rule period exact_value rows status is_warning marked_normal_by segments".split()
+)
 
 
 def as_stored(period: datetime) -> datetime:
@@ -33,13 +38,7 @@ def history_of(rules: Mapping[Check, Rule]) -> History:
         span = points(by_name[check.rule.name], check).filter(
             period__gte=as_stored(start), period__lt=as_stored(end)
         )
-        return {
-            at: _stored(point)
-            for point in span.only(
-                "rule", "period", "exact_value", "rows", "status", "marked_normal_by"
-            )
-            if (at := point.at)
-        }
+        return {at: _stored(point) for point in span.only(*_READ_OF_A_POINT) if (at := point.at)}
 
     return read
 
@@ -48,9 +47,12 @@ def chart(check: Check, points: Sequence[Result]) -> dict[str, Any] | None:
     """What `chart.js` draws: the measure that the alarm is on, and its limits or its band."""
     if not points:
         return None
-    conditions = check.rule.parsed_alarm.conditions
+    alarms = check.rule.alarms.values()
+    conditions = [condition for alarm in alarms for condition in alarm.conditions]
     measure = "percent" if any(each.measure == "percent" for each in conditions) else "value"
-    is_dynamic = check.rule.parsed_alarm.is_dynamic
+    if check.rule.group_by:  # Its limits are on each segment, and not on what is drawn.
+        conditions = []
+    is_dynamic = any(alarm.is_dynamic for alarm in alarms) and not check.rule.group_by
     bands = [point.details.get("band", {}) for point in points] if is_dynamic else []
     return {
         "lows": [band.get("low") for band in bands],
@@ -83,6 +85,8 @@ def _stored(point: Result) -> Stored:
     return Stored(
         value=value if isinstance(value, Fraction) else None,
         rows=point.rows or 0,
-        alarmed=point.status == Status.ALARM,
+        alarmed=point.status == Status.ALARM and not point.is_warning,
+        warned=point.is_warning,
+        segments=from_written(point.segments or {}),
         normal=bool(point.marked_normal_by),
     )

@@ -103,6 +103,8 @@ def _row(run: Run, measured: Measured, positions: dict[str, int]) -> Result:
         partition=outcome.partition,
         span=outcome.span and outcome.span.as_json(),
         status=outcome.status.value,
+        is_warning=outcome.is_warning,
+        segments=outcome.segments or None,
         message=for_anyone,
         exact_value="" if outcome.value is None else str(outcome.value),
         percent=plain(outcome.percent),

@@ -74,5 +74,5 @@ def _spanned(run: Run, check: Check, rule: Rule) -> Check:
                 stored.save()
             stored = known.first() or stored
     before = stored.start and increments.filter(end=stored.start).first()
-    span = alone if check.rule.parsed_alarm.looks_back else stored.span
+    span = alone if check.rule.looks_back else stored.span
     return check.over(span, before.row_counts if before else None)

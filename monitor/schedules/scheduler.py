@@ -127,7 +127,7 @@ def _can_catch_up(check: Check) -> bool:
     """What reads the table as it is now has nothing to catch up on."""
     reads_its_period = check.selection.keeps_its_past or check.has_time_in_text
     if check.incremental:  # Its next span includes what was missed, unless it reads one period.
-        return check.rule.parsed_alarm.looks_back
+        return check.rule.looks_back
     return reads_its_period and check.rule.template.can_measure_the_past
 
 

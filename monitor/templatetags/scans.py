@@ -75,3 +75,9 @@ def continuity_calendars(result: Result) -> dict[str, Any]:
 def entries(mapping: dict[str, Any] | None) -> list[tuple[str, Any]]:
     """Unlike `.items`, it is not misled by a column of that name."""
     return list((mapping or {}).items())
+
+
+@register.filter
+def values_of(mapping: dict[str, Any], keys: list[str]) -> list[Any]:
+    """In the order of the keys, which PostgreSQL does not keep in stored JSON."""
+    return [mapping[key] for key in keys]

@@ -60,13 +60,15 @@ on("input", "form", (form, { target }) => {
 });
 
 // data-when="kind=a b" shows a field only while the field `kind` is a or b.
-// data-when="kind" shows it while that field is filled in or ticked.
+// data-when="kind" shows it while that field is filled in or ticked. A | between two means either.
 function showWhatApplies() {
   for (const input of document.querySelectorAll("[data-when]")) {
-    const [name, values] = input.dataset.when.split("=");
-    const other = input.closest("form").elements[name];
-    const value = other.type === "checkbox" ? other.checked : other.value;
-    input.closest(".field").hidden = !(values === undefined ? value : values.split(" ").includes(value));
+    input.closest(".field").hidden = !input.dataset.when.split("|").some((condition) => {
+      const [name, values] = condition.split("=");
+      const other = input.closest("form").elements[name];
+      const value = other.type === "checkbox" ? other.checked : other.value;
+      return values === undefined ? value : values.split(" ").includes(value);
+    });
   }
 }
 for (const type of ["DOMContentLoaded", "input", "change", "htmx:afterSwap"]) {

@@ -16,7 +16,7 @@ from checks.run.result_rows import COLUMNS
 from checks.templates import TEMPLATES
 
 DOCS = Path(__file__).parents[2] / "docs"
-PAGES = ["rules", "templates", "scans", "dataplex", "dynamic-thresholds"]
+PAGES = ["rules", "segments", "templates", "scans", "dataplex", "dynamic-thresholds"]
 
 
 def page(name):

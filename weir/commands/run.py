@@ -77,5 +77,6 @@ def _report(project: str, run: dict[str, Any], *, shows_passes: bool) -> int:
         if shows_passes or result["status"] != "pass":
             where = result["partition"] and f" ({result['partition']})"
             print(f"{result['status']}: {result['name']}{where}: {result['message']}")
-    strong = {each["status"] for each in results if each["rule_spec"]["strength"] == "strong"}
+    of_strong_rules = (each for each in results if each["rule_spec"]["strength"] == "strong")
+    strong = {each["status"] for each in of_strong_rules if not each["is_warning"]}
     return 2 if "error" in strong else int(bool(strong & {"alarm", "no_data"}))

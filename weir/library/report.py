@@ -17,6 +17,8 @@ class Result:
     table: str
     rule: str
     strength: Literal["strong", "weak"]
+    # Whether only the rule's `warn` failed.
+    is_warning: bool
     status: Status
     message: str
     # None for NULL, NaN and the infinities.

@@ -65,14 +65,14 @@ class ConditionsInput(forms.Widget):
     template_name = "forms/conditions.html"
     use_fieldset = True
 
-    def __init__(self, measures: dict[str, str], *, offers_dynamic: bool) -> None:
+    def __init__(self, measures: dict[str, str], **offers: bool) -> None:
         super().__init__()
-        self._offered = {"measures": measures, "offers_dynamic": offers_dynamic}
+        self._offered = {"measures": measures, **offers}
 
     def value_from_datadict(self, data: Any, files: Any, name: str) -> dict[str, Any]:
         cells = zip(*(data.getlist(f"{name}_{key}") for key in _ROW_KEYS), strict=False)
         rows = [dict(zip(_ROW_KEYS, row, strict=True)) for row in cells]
-        kind = "dynamic" if data.get(f"{name}_kind") == "dynamic" else "fixed"
+        kind = data.get(f"{name}_kind", "never" if self._offered["offers_never"] else "fixed")
         return {"joiner": data.get(f"{name}_joiner", "or"), "rows": rows, "kind": kind}
 
     def get_context(self, name: str, value: Any, attrs: Any) -> dict[str, Any]:
@@ -82,23 +82,34 @@ class ConditionsInput(forms.Widget):
 
 
 class ConditionsField(forms.Field):
-    """Cleans to the alarm's text. It offers only the measures that fit the template."""
+    """Cleans to the alarm's text. It offers only the measures that fit the template.
 
-    def __init__(self, template: type[Template], alarm: str, **options: Any) -> None:
+    One that is not required can be turned off, and then cleans to no text.
+    """
+
+    def __init__(
+        self, template: type[Template], alarm: str, *, required: bool = True, **options: Any
+    ) -> None:
         is_dynamic = bool(alarm) and parse_alarm(alarm).is_dynamic
         fixed = template.default_alarm if is_dynamic else alarm
         parsed = parse_alarm(fixed) if fixed else Alarm(())
         in_use = [(each.measure, each.absolute) for each in parsed.conditions]
         measures = {_term(*each): _label(*each) for each in [*_fitting(template), *in_use]}
-        widget = ConditionsInput(measures, offers_dynamic=template.has_a_trend or is_dynamic)
+        offers = {
+            "offers_dynamic": template.has_a_trend or is_dynamic,
+            "offers_never": not required,
+        }
+        widget = ConditionsInput(measures, **offers)
         rows = [_row(each) for each in parsed.conditions]
-        kind = "dynamic" if is_dynamic else "fixed"
+        kind = "dynamic" if is_dynamic else "fixed" if alarm or required else "never"
         initial = {"joiner": parsed.joiner, "rows": rows, "kind": kind}
-        super().__init__(widget=widget, initial=initial, **options)
+        super().__init__(widget=widget, initial=initial, required=required, **options)
 
     def clean(self, value: dict[str, Any]) -> str:
         if value["kind"] == "dynamic":
             return "dynamic"
+        if value["kind"] == "never" and not self.required:
+            return ""
         if not value["rows"] or not all(row["number"].strip() for row in value["rows"]):
             raise forms.ValidationError(_("Give each condition a number."))
         rows = [row | {"number": plain_number(row["number"])} for row in value["rows"]]

@@ -11,6 +11,7 @@ from pydantic import ValidationError
 
 from checks.base.columns import NUMERIC, Kind
 from checks.judge.alarms import parse_alarm
+from checks.measure.segments import MAX_SEGMENTS
 from checks.rules import model
 from checks.rules.parameters import as_statements
 from checks.templates import TEMPLATES
@@ -58,7 +59,7 @@ class RuleForm(forms.Form):
         ],
         initial=model.Rule.model_fields["sensitivity"].default,
         required=False,
-        widget=forms.Select({"data-when": "alarm_kind=dynamic"}),
+        widget=forms.Select({"data-when": "alarm_kind=dynamic|warn_kind=dynamic"}),
     )
     name = forms.CharField(
         label=gettext_lazy("Name"),
@@ -135,10 +136,9 @@ class RuleForm(forms.Form):
         self._offer_alternatives(values)
         for name, (key, *choices) in self.template_class.conditional.items():
             only_when(self, f"{key}={' '.join(choices)}", name)
-        self._alarm = values.get("alarm") or self.template_class.default_alarm
-        self.fields["alarm"] = ConditionsField(
-            self.template_class, self._alarm, label=_("Alarm when")
-        )
+        self._offer_alarms(values)
+        if self.template_class.can_be_grouped:
+            self._offer_segments(values)
         if not rule.pk and not data:
             self.initial["name"] = self.initial["suggested"] = self.suggested_name()
         elif rule.pk and has_suggested_name(rule):
@@ -151,6 +151,11 @@ class RuleForm(forms.Form):
         if groups := list(self.template_class.alternatives.values()):
             names.insert(names.index(groups[0][0]), "test")
         return [self[name] for name in names]
+
+    @property
+    def segments_field(self) -> forms.BoundField | None:
+        """A template that cannot be grouped may have a parameter of this name."""
+        return self["group_by"] if self.template_class.can_be_grouped else None
 
     @property
     def summary(self) -> str:
@@ -171,19 +176,20 @@ class RuleForm(forms.Form):
         """The rule in a file's terms. Keys that have no field here stay as they were."""
         entered = self.cleaned_data
         former = TEMPLATES[self._stored.get("template", self._kind)].keys()
-        replaced = {*former, *_PLAIN, *PARTITION_KEYS, "alarm", "sensitivity"}
+        replaced = {*former, *_PLAIN, *PARTITION_KEYS, "alarm", "warn", "sensitivity", "group_by"}
         kept = {key: value for key, value in self._stored.items() if key not in replaced}
-        name = entered["name"]
+        name, is_dynamic = entered["name"], "dynamic" in (entered["alarm"], entered["warn"])
         if name in ("", entered["suggested"]):
             name = self.suggested_name() or name or self._kind
         return {
             **self.timing.applied_to(kept),
-            **read_parameters(self, ["sensitivity"] if entered["alarm"] == "dynamic" else []),
+            **read_parameters(self, ["sensitivity"] if is_dynamic else []),
+            **read_parameters(self, ["group_by"] if self.segments_field is not None else []),
             **self._template_spec(),
             **self._partition_spec(),
             **read_parameters(self, _PLAIN),
             "name": name,
-            "alarm": self._alarm_text(),
+            **self._alarm_texts(),
         }
 
     def sql_spec(self) -> dict[str, Any]:
@@ -239,12 +245,16 @@ class RuleForm(forms.Form):
             if self.data.get(key) not in choices
         }
 
-    def _alarm_text(self) -> str | None:
-        """As it was written, unless its meaning has changed."""
-        entered = self.cleaned_data["alarm"]
-        if self._alarm and parse_alarm(entered) == parse_alarm(self._alarm):
-            return self._stored.get("alarm") if self._stored.get("template") == self._kind else None
-        return str(entered)
+    def _alarm_texts(self) -> dict[str, str | None]:
+        """Each as it was written, unless its meaning has changed. A default is left unsaid."""
+        stored = self._stored if self._stored.get("template") == self._kind else {}
+        default = self.template_class.alarm_by_default(has_warn=bool(self.cleaned_data["warn"]))
+        texts = {}
+        for key, unsaid in ("alarm", default), ("warn", ""):
+            entered, former = self.cleaned_data[key], stored.get(key) or unsaid
+            is_same = entered and former and parse_alarm(entered) == parse_alarm(former)
+            texts[key] = stored.get(key) if is_same else entered or None
+        return texts
 
     def _initial(self, user: User) -> dict[str, Any]:
         keys = ("name", "sensitivity", *_PLAIN)
@@ -270,6 +280,33 @@ class RuleForm(forms.Form):
         people = monitored.project.people().values_list("username", flat=True)
         names = dict.fromkeys([*self._stored.get("owners", []), *people])
         set_choices(self, "owners", [(name, name) for name in names])
+
+    def _offer_alarms(self, values: dict[str, Any]) -> None:
+        kind = self.template_class
+        alarm = values.get("alarm") or kind.alarm_by_default(has_warn="warn" in values)
+        self.fields["alarm"] = ConditionsField(
+            kind, alarm, label=_("Alarm when"), required=bool(alarm) or "warn" not in values
+        )
+        self.fields["warn"] = ConditionsField(
+            kind,
+            values.get("warn", ""),
+            label=_("Warn when"),
+            help_text=_("A warning alerts, but never blocks a task."),
+            required=False,
+        )
+
+    def _offer_segments(self, values: dict[str, Any]) -> None:
+        options = {
+            "label": _("Segments by"),
+            "help_text": _(
+                "Each value of these columns is judged by itself, and the rule fails if any does. "
+                "There can be up to {most:,}."
+            ).format(most=MAX_SEGMENTS),
+            "required": False,
+            "initial": values.get("group_by", []),
+        }
+        make = widgets_for(self.rule.object)["columns"]
+        self.fields["group_by"] = make(model.Rule.model_fields["group_by"], options)
 
     def _offer_alternatives(self, values: dict[str, Any]) -> None:
         groups = self.template_class.alternatives

@@ -32,6 +32,10 @@ STORED = [
         "types": {"id": "integer"},
         "ordered": True,
     },
+    {"template": "nulls", "columns": ["email"], "warn": "PERCENT>1", "group_by": ["dt", "id"]},
+    {"template": "nulls", "columns": ["email"], "warn": "percent > 1", "alarm": "value > 0"},
+    {"template": "row_count", "warn": "dynamic", "sensitivity": "low"},
+    {"template": "continuity", "column": "dt", "group_by": ["id"]},
     {"template": "outliers", "column": "email", "format": "uuid"},
     {"template": "outliers", "column": "email", "max_length": 0},
     {"template": "nulls", "columns": ["email"], "null_values": [""], "trim": True},
@@ -68,6 +72,14 @@ def test_a_quantile_that_was_typed_goes_when_another_metric_is_chosen(pages, new
     submit(pages, f"{new}?template=field_metric", **typed)
 
     assert "quantile" not in Rule.objects.get().spec
+
+
+def test_a_warning_is_added_beside_the_alarm_that_the_form_shows(pages, new):
+    typed = {"warn_kind": "fixed", "warn_operator": ">", "warn_number": "1,000", "group_by": ["dt"]}
+    submit(pages, f"{new}?template=nulls", columns=["email"], **typed)
+
+    spec = Rule.objects.get().spec
+    assert (spec["alarm"], spec["warn"], spec["group_by"]) == ("value > 0", "value > 1000", ["dt"])
 
 
 def test_only_the_chosen_test_is_saved(pages, new):
