@@ -13,6 +13,7 @@ from checks.base.columns import NUMERIC, TEMPORAL, ColumnInfo, Kind, Value
 from checks.base.errors import CheckError
 from checks.base.language import _
 from checks.engines.dialect import Dialect
+from checks.engines.sqlite.formats import as_globs
 from checks.sql import build
 from checks.sql.build import Sql
 
@@ -190,6 +191,9 @@ class SQLiteDialect(Dialect):
 
     def day(self, wall_clock: Sql, column: ColumnInfo) -> Sql:
         return build.call("substr", wall_clock, build.number(1), build.number(10))
+
+    def matches(self, text: Sql, pattern: str) -> Sql:
+        return as_globs(text, pattern) or super().matches(text, pattern)
 
     def not_a_number(self, value: Sql, column: ColumnInfo) -> Sql | None:
         if column.kind not in NUMERIC:

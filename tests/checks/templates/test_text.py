@@ -70,6 +70,24 @@ def test_dates_and_addresses_agree_with_pythons():
         assert [text for text in texts if bool(pattern.search(text)) != accepts(read, text)] == []
 
 
+@pytest.mark.engines("sqlite")
+@pytest.mark.parametrize(
+    ("name", "pieces"),
+    [
+        ("email", ["a", "@", ".", "b.c", "\n"]),
+        ("url", ["http", "S", "://", "/", "a", " "]),
+        ("integer", "1+-.a"),
+        ("decimal", "1+-.a"),
+    ],
+)
+def test_plain_sqlite_lists_the_rows_that_the_pattern_refuses(warehouse, name, pieces):
+    texts = {"".join(each) for each in itertools.product([*pieces, ""], repeat=5)}
+    warehouse.create({"s": "text"}, texts)
+    pattern = compile_re2(pattern_of(name))
+    listed = warehouse.failing_rows(warehouse.one(outliers("s", format=name)))
+    assert texts - {text for (text,) in listed} == set(filter(pattern.search, texts)) != set()
+
+
 def test_lengths_count_characters_and_trailing_spaces(warehouse):
     warehouse.create({"s": "text"}, ["", "数据", "ab ", "abcdef", None])
     assert warehouse.values(
