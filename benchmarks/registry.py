@@ -11,6 +11,7 @@ from benchmarks import (
     explain,
     features,
     history,
+    measures,
     pages,
     profiling,
     scale,
@@ -79,6 +80,19 @@ BENCHMARKS = {
         "a profile of 14 columns against the 30 rules, PostgreSQL, 2M rows",
         0.33,
         partial(profiling.measure, _ORDERS),
+    ),
+    "segments": Benchmark(
+        "4 rules for each country, PostgreSQL, 2M rows", 1, partial(measures.by_segment, _ORDERS)
+    ),
+    "statistics": Benchmark(
+        "a median and a standard deviation of amounts, PostgreSQL, 2M rows",
+        1,
+        partial(measures.statistics, _ORDERS, "total"),
+    ),
+    "statistics-distinct": Benchmark(
+        "the same of values that all differ, PostgreSQL, 2M rows",
+        1,
+        partial(measures.statistics, _ORDERS, "order_id"),
     ),
     "explain": Benchmark("200 planted and 200 evenly spread faults", 1, explain.measure),
     "history": Benchmark("30 days of history for a new rule, 2M rows", 1, history.measure),
