@@ -6,16 +6,21 @@ from pkgutil import resolve_name
 
 from checks.base.errors import SourceError, suggestion
 from checks.base.language import _
+from checks.engines.connection import OtherProductError
 from checks.engines.engine import Engine
-from checks.engines.sources import Address
+from checks.engines.sources import Address, Source
 
 ENGINES = {
     "postgresql": "checks.engines.postgresql:PostgreSQL",
     "mysql": "checks.engines.mysql:MySQL",
+    "trino": "checks.engines.trino:Trino",
+    "clickhouse": "checks.engines.clickhouse:ClickHouse",
     "hive": "checks.engines.hive:Hive",
     "duckdb": "checks.engines.duckdb:DuckDB",
     "sqlite": "checks.engines.sqlite:SQLite",
     "folder": "checks.engines.files:Folder",
+    # The last, since it takes any scheme that SQLAlchemy has a dialect for.
+    "sqlalchemy": "checks.engines.generic:Generic",
 }
 # The engine that reads files on this machine: uploads, and a path that is given for a URL.
 LOCAL_FILES = "folder"
@@ -28,13 +33,22 @@ def local_files(path: PurePath | str) -> Address:
     return Address(LOCAL_FILES, database=str(path))
 
 
+def open_engine(source: Source) -> Engine:
+    """Connect. A server that has only the protocol which its URL names gets the generic engine."""
+    try:
+        return engine_class(source.address.scheme)(source)
+    except OtherProductError as other:
+        generic: Engine = resolve_name(ENGINES["sqlalchemy"])(source, other.protocol)
+        return generic
+
+
 def engine_class(scheme: str) -> type[Engine]:
     """It loads no driver. Raises SourceError if there is no such engine, or it lacks its driver."""
     known = ENGINES | _UNLISTED
     paths = [known[scheme]] if scheme in known else ENGINES.values()
     for path in paths:
         engine: type[Engine] = resolve_name(path)
-        if scheme not in (engine.kind, *engine.other_schemes):
+        if not engine.takes(scheme):
             continue
         if missing := [package for module, package in engine.drivers if not _has(module)]:
             raise SourceError(

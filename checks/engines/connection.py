@@ -1,13 +1,32 @@
 """Running statements on a source, and stopping them."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from checks.engines.sources import Source
 from checks.engines.watchdog import Watchdog
 
 Row = Sequence[Any]
+
+
+@dataclass(frozen=True)
+class Protocol:
+    """How to reach a server that has an engine's protocol, but is another product."""
+
+    # The names of its SQL dialect, and of SQLAlchemy's dialect for the protocol.
+    product: str
+    driver: str
+    # Logs in, and returns the driver's connection, which does not commit by itself.
+    connect: Callable[[], Any]
+
+
+class OtherProductError(Exception):
+    """Raised on connecting, so that the generic engine takes over."""
+
+    def __init__(self, protocol: Protocol) -> None:
+        self.protocol = protocol
 
 
 class Connection(ABC):

@@ -30,7 +30,7 @@ class Dialect:
     pure_functions: ClassVar[frozenset[str]] = frozenset()
     max_select_items: ClassVar[int] = 1000
     # How a table that Weir creates declares its columns. A key of None cannot be enforced.
-    stored_types: ClassVar[dict[Kind, str]] = {
+    stored_types: dict[Kind, str] = {
         Kind.TEXT: "TEXT",
         Kind.INTEGER: "BIGINT",
         Kind.FLOAT: "DOUBLE PRECISION",
@@ -159,9 +159,7 @@ class Dialect:
 
     def repeat_rows(self, query: exp.Select, times: int) -> Sql:
         """Make the query read each row so many times. The result numbers the copies from 0."""
-        numbers = [
-            exp.Select(expressions=[build.alias(build.number(n), "n")]) for n in range(times)
-        ]
+        numbers = [self.one_row([build.alias(build.number(n), "n")]) for n in range(times)]
         listed = exp.union(*numbers, distinct=False) if times > 1 else numbers[0]
         query.append("joins", exp.Join(this=build.subquery(listed, "weir_copies"), kind="CROSS"))
         return build.column("weir_copies", "n")

@@ -53,6 +53,10 @@ class Engine(ABC):
         if source.is_suspect or not self.is_tested:
             self.self_test.guard(self.dialect)
 
+    @classmethod
+    def takes(cls, scheme: str) -> bool:
+        return scheme in (cls.kind, *cls.other_schemes)
+
     @abstractmethod
     def open(self, settings: Any) -> Catalogue:
         """Import the parts, connect, and return the catalogue, which holds the other two."""

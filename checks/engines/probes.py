@@ -219,6 +219,16 @@ NAN = Probe(
     _nan,
     _on({Kind.FLOAT}, "not_a_number", "bounded", *_AGGREGATES),
 )
+TIMES = Probe(
+    gettext_noop("times"),
+    Kind.TIMESTAMP,
+    [
+        datetime(2026, 1, 31, 23, 59, 59, 999_000),
+        *(datetime(2026, 2, 1, 0, 0, 0, microsecond) for microsecond in (0, 1000, 500_000)),
+    ],
+    _times,
+    _on({Kind.TIMESTAMP}, "literal", "compare_time", "wall_clock"),
+)
 TIME_ZONES = Probe(
     gettext_noop("time zones"),
     Kind.INSTANT,
@@ -279,7 +289,7 @@ PROBES = [
         Kind.TEXT,
         [_AWKWARD, "\\\\", "a", "b"],
         _lengths(len(_AWKWARD) + 4),
-        _literals(lambda text: "\\" in text),
+        _literals(lambda text: "\\" in text or not text.isprintable()),
     ),
     Probe(
         gettext_noop("characters beyond ASCII"),
@@ -320,15 +330,6 @@ PROBES = [
         _days,
         _on(TEMPORAL, "literal", "wall_clock"),
     ),
-    Probe(
-        gettext_noop("times"),
-        Kind.TIMESTAMP,
-        [
-            datetime(2026, 1, 31, 23, 59, 59, 999_000),
-            *(datetime(2026, 2, 1, 0, 0, 0, microsecond) for microsecond in (0, 1000, 500_000)),
-        ],
-        _times,
-        _on({Kind.TIMESTAMP}, "literal", "compare_time", "wall_clock"),
-    ),
+    TIMES,
     TIME_ZONES,
 ]

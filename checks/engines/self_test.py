@@ -44,7 +44,7 @@ class SelfTest:
         return self._outcomes[probe]
 
     def run(self, probes: Sequence[Probe]) -> list[Outcome]:
-        """In one statement. If anything is wrong in that, each probe has one of its own."""
+        """In one statement. If anything is wrong in that, its halves are tried apart."""
         sql = ""
         try:
             query, right = self._query(probes)
@@ -60,7 +60,8 @@ class SelfTest:
             is_right = len(found) == len(right) and all(map(_is_right, found, right))
             fault = "" if is_right else f"Expected {_listed(right)}, but got {_listed(found)}."
         if fault and len(probes) > 1:
-            return [outcome for probe in probes for outcome in self.run([probe])]
+            middle = len(probes) // 2
+            return [*self.run(probes[:middle]), *self.run(probes[middle:])]
         return [Outcome(probe, sql, fault) for probe in probes]
 
     def guard(self, dialect: Dialect) -> None:

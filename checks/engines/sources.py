@@ -12,7 +12,7 @@ MAX_TIMEOUT_SECONDS = 7 * 24 * 3600
 
 # SQLAlchemy's URL form. Importing SQLAlchemy to read it would add a third to `weir check`'s time.
 _URL = re.compile(
-    r"""(?P<scheme>[a-z][a-z0-9]*)(?:\+\w+)?://
+    r"""(?P<scheme>[a-z][a-z0-9]*)(?:\+(?P<driver>\w+(?:\+\w+)?))?://
     (?:(?P<username>[^:/@]*)(?::(?P<password>[^@]*))?@)?
     (?:\[(?P<ipv6>[0-9a-f:.]+)\]|(?P<host>[^/:?@]*))(?::(?P<port>\d{1,5}))?
     (?:/(?P<database>[^?]*))?(?:\?(?P<options>.*))?""",
@@ -31,6 +31,8 @@ class Address:
     options: dict[str, str] = field(default_factory=dict, repr=False)
     # Whether anything followed a ?, even if it is no option.
     has_query: bool = field(default=False, compare=False)
+    # What follows a + in the scheme. Only the generic engine reads it.
+    driver: str = field(default="", compare=False)
 
     @classmethod
     def parse(cls, url: str) -> "Address":
@@ -57,6 +59,7 @@ class Address:
             password=part["password"],
             options=dict(parse_qsl(found["options"] or "")),
             has_query=bool(found["options"]),
+            driver=part["driver"],
         )
 
     def as_url(self) -> str:
@@ -66,7 +69,8 @@ class Address:
         server += f":{self.port}" if self.port else ""
         options = f"?{urlencode(self.options)}" if self.options else ""
         user = f"{login.removesuffix(':')}@" if login != ":" else ""
-        return f"{self.scheme}://{user}{server}/{quote(self.database)}{options}"
+        scheme = f"{self.scheme}+{self.driver}" if self.driver else self.scheme
+        return f"{scheme}://{user}{server}/{quote(self.database)}{options}"
 
 
 @dataclass(frozen=True)

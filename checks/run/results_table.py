@@ -11,7 +11,7 @@ from sqlglot import exp
 from checks.base.columns import ColumnInfo
 from checks.base.errors import CheckError, SourceError
 from checks.base.language import _
-from checks.engines import engine_class
+from checks.engines import engine_class, open_engine
 from checks.engines.catalogue import TableName
 from checks.engines.engine import Engine
 from checks.engines.sources import Source
@@ -32,7 +32,7 @@ def append_results(source: Source, table: str, rows: Sequence[Cells]) -> int:
     kind = engine_class(source.address.scheme)
     if kind.names_are_paths:
         raise CheckError(_("Results cannot be written to a folder. Use a database."))
-    with closing(kind(replace(source, is_for_export=True))) as engine:
+    with closing(open_engine(replace(source, is_for_export=True))) as engine:
         name, is_there = engine.catalogue.place_table(table)
         if not is_there:
             _create(engine, name)

@@ -11,7 +11,7 @@ _TOKEN = re.compile(r"\\.|\[\^?\]?(?:\[:\w+:\]|\\.|[^\]\\])*\]|\(\?P?<\w+>|.", r
 _TOKEN_OR_COUNT = re.compile(
     r"\\[xpP]\{\w+\}|\{(?P<low>\d{1,4})(?:,(?P<high>\d{0,4}))?\}\??|" + _TOKEN.pattern, re.DOTALL
 )
-_MOST_REPEATS = 1000
+_MOST_REPEATS, _MOST_POSIX_REPEATS = 1000, 255
 _FLAGS = re.compile(r"\(\?([ims]+)\)")
 _MULTILINE = re.compile(r"\(\?[a-zA-Z]*m[a-zA-Z-]*[:)]")
 _IN_CLASS = re.compile(r"\[:\w+:\]|\\[pPx]\{\^?\w+\}|\\.|.", re.DOTALL)
@@ -107,6 +107,15 @@ def with_repeats_up_to(most: int, pattern: str) -> str:
         groups += [start] if token == "(" else []
         done.append(token)
     return "".join(done)
+
+
+def for_posix(pattern: str) -> str:
+    """The pattern in the advanced POSIX syntax that PostgreSQL has."""
+    flags, body = split_flags(pattern)
+    tokens = {r"\b": r"\y", r"\B": r"\Y", r"\z": r"\Z", ".": "." if "s" in flags else r"[^\n]"}
+    options = flags.replace("s", "").replace("m", "w")
+    rewritten = (f"(?{options})" if options else "") + rewrite(body, tokens)
+    return with_repeats_up_to(_MOST_POSIX_REPEATS, rewritten)
 
 
 def spelled_out(pattern: str) -> str:

@@ -7,7 +7,7 @@ from typing import Any, Self, TypeVar, cast
 
 from checks.base.errors import CancelledError, CheckError, SourceError, suggestion
 from checks.base.language import _
-from checks.engines import engine_class
+from checks.engines import open_engine
 from checks.engines.catalogue import TableName
 from checks.engines.connection import Connection
 from checks.engines.engine import Engine
@@ -139,7 +139,7 @@ class Session:
             )
         source = self._sources[name]
         self._refuse_if_cancelled()
-        engine = engine_class(source.address.scheme)(source)
+        engine = open_engine(source)
         self.adopt(engine.connection)
         engine.set_parameters(self._parameters.get(name, {}))
         return engine

@@ -34,7 +34,10 @@ class ColumnType:
 
 
 def on(everywhere=None, /, **engines):
-    names = dict.fromkeys(["duckdb", "sqlite", "postgresql", "mysql", "hive"], everywhere) | engines
+    kinds = ["duckdb", "sqlite", "postgresql", "mysql", "hive", "trino", "clickhouse"]
+    names = dict.fromkeys(kinds, everywhere) | engines
+    if everywhere:  # The generic engine knows only the types that most servers have.
+        names |= {f"generic-{kind}": names[kind] for kind in ("postgresql", "mysql", "trino")}
     return {engine: name for engine, name in names.items() if name}
 
 
@@ -113,9 +116,13 @@ TYPES = {
     "bigint": ColumnType(on("bigint"), numbers("-7", "9", "20", "3000")),
     "huge": ColumnType(on("bigint"), numbers(str(2**63 - 1), str(2**63 - 2), str(1 - 2**63))),
     "unsigned": ColumnType(
-        on(duckdb="ubigint", mysql="bigint unsigned"), numbers("3", str(2**64 - 1), str(2**64 - 2))
+        on(duckdb="ubigint", mysql="bigint unsigned", clickhouse="UInt64"),
+        numbers("3", str(2**64 - 1), str(2**64 - 2)),
     ),
-    "hugeint": ColumnType(on(duckdb="uhugeint"), numbers("3", str(2**100), str(2**100 + 1))),
+    "hugeint": ColumnType(
+        on(duckdb="uhugeint", clickhouse="UInt128", trino="decimal(38,0)"),
+        numbers("3", str(2**100), str(2**100 + 1)),
+    ),
     "decimal": ColumnType(on("decimal(9,2)"), numbers("-0.25", "9.50", "10.00", "100.75")),
     "double": ColumnType(on("double"), numbers("-0.25", "9.5", "10", "100.75")),
     "real": ColumnType(on("float", postgresql="real"), numbers("0.25", "9.5", "10")),
@@ -137,19 +144,32 @@ TYPES = {
         ],
     ),
     "words": ColumnType(TEXT, plain("B", "a", "a10", "a9", "é")),
-    "padded": ColumnType(on("char(5)"), plain("a", "ab", "b")),
+    "padded": ColumnType(on("char(5)", clickhouse="FixedString(5)"), plain("a", "ab", "b")),
     "name": ColumnType(on(postgresql="name"), plain("B", "a", "ab")),
     "text_numbers": ColumnType(
         TEXT, numbers("-3", "5", "20", "020", "100.5", "1e3", "9007199254740993"), is_text=True
     ),
     "date": ColumnType(on("date"), times(*DAYS)),
-    "timestamp": ColumnType(on("timestamp"), times(*CLOCKS, "2026-01-31 00:00:00.000001")),
+    "timestamp": ColumnType(
+        on("timestamp", clickhouse=None), times(*CLOCKS, "2026-01-31 00:00:00.000001")
+    ),
     "instant": ColumnType(on("timestamptz", sqlite="datetime", hive=None), times(*INSTANTS)),
-    "nanoseconds": ColumnType(on(duckdb="timestamp_ns"), times(*CLOCKS)),
-    "zoned_nanoseconds": ColumnType(on(duckdb="timestamptz_ns"), times(*INSTANTS)),
+    "short_instant": ColumnType(on(clickhouse="DateTime"), times(*INSTANTS)),
+    "short_date": ColumnType(on(clickhouse="Date"), times(*DAYS)),
+    "few_words": ColumnType(
+        on(clickhouse="LowCardinality(Nullable(String))"), plain("B", "a", "é")
+    ),
+    "nanoseconds": ColumnType(on(duckdb="timestamp_ns", trino="timestamp(9)"), times(*CLOCKS)),
+    "zoned_nanoseconds": ColumnType(
+        on(
+            duckdb="timestamptz_ns", trino="timestamp(9) with time zone", clickhouse="DateTime64(9)"
+        ),
+        times(*INSTANTS),
+    ),
     "far_dates": ColumnType(on("date"), times("0001-01-01", "2026-01-31", "9999-12-31")),
     "far_times": ColumnType(
-        on("timestamp"), times("0001-01-01 00:00:00", CLOCKS[3], "9999-12-31 23:59:59")
+        on("timestamp", clickhouse=None),
+        times("0001-01-01 00:00:00", CLOCKS[3], "9999-12-31 23:59:59"),
     ),
     "far_instants": ColumnType(
         on(postgresql="timestamptz", duckdb="timestamptz"),
@@ -191,7 +211,8 @@ TYPES = {
     "milliseconds": ColumnType(on("bigint"), counted(10**3), is_text=True),
     "counted_nanoseconds": ColumnType(on("bigint"), counted(10**9), is_text=True),
     "time": ColumnType(
-        on("time", hive=None), plain("08:00:00", "09:30:00", "23:59:59", read=time.fromisoformat)
+        on("time", hive=None, clickhouse=None),
+        plain("08:00:00", "09:30:00", "23:59:59", read=time.fromisoformat),
     ),
     "long_time": ColumnType(
         on(mysql="time"),
@@ -208,19 +229,34 @@ TYPES = {
         ),
     ),
     "uuid": ColumnType(
-        on("uuid", sqlite=None, hive=None),
+        on("uuid", sqlite=None, hive=None, clickhouse="UUID"),
         [Sample(each, each.upper(), UUID(each)) for each in UUIDS],
     ),
-    "inet": ColumnType(on(postgresql="inet", mysql="inet4"), plain(*ADDRESSES, read=ip_address)),
+    "inet": ColumnType(
+        on(postgresql="inet", mysql="inet4", clickhouse="IPv4"), plain(*ADDRESSES, read=ip_address)
+    ),
     "cidr": ColumnType(on(postgresql="cidr"), plain(*ADDRESSES, read=ip_address)),
     "enum": ColumnType(
-        on(postgresql="size", duckdb="enum('small', 'large')", mysql="enum('small', 'large')"),
+        on(
+            postgresql="size",
+            duckdb="enum('small', 'large')",
+            mysql="enum('small', 'large')",
+            clickhouse="Enum8('small', 'large')",
+        ),
         plain("small", "large"),
         is_ordered=False,
     ),
     "bytes": ColumnType(
         on(duckdb="blob", mysql="varbinary(9)", hive="binary"),
         nested(*((f"=unhex('{each}')", each) for each in BYTES)),
+        is_ordered=False,
+    ),
+    "varbinary": ColumnType(
+        on(trino="varbinary"), nested(*((f"=x'{each}'", each) for each in BYTES)), is_ordered=False
+    ),
+    "trino_array": ColumnType(
+        on(trino="array(integer)"),
+        nested(*((f"=ARRAY{each}", each) for each in LISTS)),
         is_ordered=False,
     ),
     "blob": ColumnType(
@@ -230,7 +266,7 @@ TYPES = {
         on(postgresql="bytea"), nested(*((f"\\x{each}",) * 2 for each in BYTES)), is_ordered=False
     ),
     "json": ColumnType(
-        on(postgresql="json", duckdb="json"),
+        on(postgresql="json", duckdb="json", trino="json"),
         nested(
             ('{"a": 1, "b": 2}', '{"a":1,"b":2}'),
             ('{"b":2,"a":1}', '{"a":1,"b":2}'),

@@ -52,6 +52,7 @@ class Warehouse:
     schema = "main"
     # How the engine spells the type names that tests use, where it differs.
     types = {}
+    table_options = ""
     # SQL that counts the server's running queries which hold {word}; None where there is no server.
     running_sql = None
     # A time-out that a query on a few rows stays within.
@@ -60,6 +61,8 @@ class Warehouse:
     core_only = False
     # The tests that cannot run on it, as patterns for FILE::NAME, each with the reason.
     lacks = {}
+    # The topics of the self-test that it fails.
+    gets_wrong = []
     # One worker takes all the tests of a group, so that its server starts once. Default: its kind.
     group = None
 
@@ -94,14 +97,23 @@ class Warehouse:
     def create(self, columns, rows=(), table="t"):
         """Replace the table. With one column, a row may be the bare value."""
         types = [self.types.get(kind, kind) for kind in columns.values()]
-        declared = ", ".join(map("{} {}".format, map(self.quote, columns), types))
+        declared = ", ".join(
+            map("{} {}".format, map(self.quote, columns), map(self.declared, types))
+        )
         rows = [row if isinstance(row, list | tuple) else [row] for row in rows]
         cells = [", ".join(map(self.literal, row, types)) for row in rows]
         self.execute(
             f"DROP TABLE IF EXISTS {table}",
-            f"CREATE TABLE {table} ({declared})",
+            f"CREATE TABLE {table} ({declared}) {self.table_options}",
             *([f"INSERT INTO {table} {self.listing(cells)}"] if rows else []),
         )
+
+    def can_run(self, condition):
+        """Whether the engine has what a row condition needs."""
+        return True
+
+    def declared(self, type_name):
+        return type_name
 
     def listing(self, rows):
         return "VALUES " + ", ".join(f"({row})" for row in rows)

@@ -8,16 +8,8 @@ from checks.base.errors import CheckError
 from checks.base.language import _
 from checks.sql import build
 from checks.sql.build import Sql
+from checks.sql.times import MICROSECONDS_IN
 
-_MICROSECONDS = {
-    "MICROSECOND": 1,
-    "MILLISECOND": 10**3,
-    "SECOND": 10**6,
-    "MINUTE": 60 * 10**6,
-    "HOUR": 3600 * 10**6,
-    "DAY": 86400 * 10**6,
-    "WEEK": 7 * 86400 * 10**6,
-}
 _MONTHS = {"MONTH": 1, "QUARTER": 3, "YEAR": 12}
 _FRACTIONS = {"MILLISECOND": 10**3, "MICROSECOND": 10**6}
 _UNIX_UNITS: dict[type[Sql], int] = {
@@ -52,7 +44,7 @@ def _of_times(node: Sql, is_spark: bool) -> Sql | None:
         return _moved(node, unit, is_spark)
     if isinstance(node, exp.TimestampDiff):
         seconds = f"({_SECONDS.format('this')} - {_SECONDS.format('expression')})"
-        whole = f"(CAST({seconds} * 1000000 AS BIGINT) DIV {_MICROSECONDS[unit]})"
+        whole = f"(CAST({seconds} * 1000000 AS BIGINT) DIV {MICROSECONDS_IN[unit]})"
         return _hive(whole, **node.args)
     if isinstance(node, exp.DateTrunc | exp.TimestampTrunc) and unit in _KEPT:
         kept = _KEPT[unit]
@@ -91,10 +83,10 @@ def _moved(node: Sql, unit: str, is_spark: bool) -> Sql:
             interval = exp.Interval(this=exp.Paren(this=months), unit=exp.Var(this="MONTH"))
             moved = exp.Paren(this=exp.Add(this=start, expression=interval))
     elif isinstance(node, exp.DateAdd | exp.DateSub):
-        days = sign * _MICROSECONDS[unit] // _MICROSECONDS["DAY"]
+        days = sign * MICROSECONDS_IN[unit] // MICROSECONDS_IN["DAY"]
         moved = build.call("DATE_ADD", start, _hive(f"CAST(:steps * {days} AS INT)", steps=steps))
     else:
-        seconds = f"CAST(:steps AS DECIMAL(19, 0)) * {sign * _MICROSECONDS[unit] / 10**6:f}"
+        seconds = f"CAST(:steps AS DECIMAL(19, 0)) * {sign * MICROSECONDS_IN[unit] / 10**6:f}"
         moved = _hive(
             f"CAST({_SECONDS.format('this')} + {seconds} AS TIMESTAMP)", this=start, steps=steps
         )

@@ -1,8 +1,6 @@
 """Rows of Hive and Spark."""
 
 import re
-from collections.abc import Iterator
-from contextlib import closing, suppress
 from typing import TYPE_CHECKING
 
 from sqlglot import exp
@@ -11,19 +9,19 @@ from checks.base.columns import ColumnInfo, Kind
 from checks.base.errors import CheckError
 from checks.base.language import _
 from checks.engines.catalogue import TableName
+from checks.engines.connection import Connection
+from checks.engines.drafts import DraftTransfer, in_parts, java_text
 from checks.engines.staging.database import Held, Loaded
 from checks.engines.staging.kinds import declared_digits, fits_one_decimal
-from checks.engines.transfer import BulkTransfer, Column
+from checks.engines.transfer import Column
 from checks.sql import build
 from checks.sql.build import Sql
 
 if TYPE_CHECKING:
     from checks.engines.hive.connection import HiveConnection
 
-_STATEMENT_CHARACTERS = 500_000
 
-
-class HiveTransfer(BulkTransfer):
+class HiveTransfer(DraftTransfer):
     connection: "HiveConnection"
 
     compares_in_source = True
@@ -45,7 +43,6 @@ class HiveTransfer(BulkTransfer):
         )
 
     def write(self, rows: Loaded, table: TableName, *, replace: bool) -> None:
-        """Filled under another name. What it replaces is dropped only once it stands in place."""
         for held in [] if self.connection.is_spark else rows.columns:
             if re.search(r"[\s,;{}()=.:]", held.name):  # Its job would fail, and name no cause.
                 raise CheckError(
@@ -53,33 +50,18 @@ class HiveTransfer(BulkTransfer):
                         name=held.name
                     )
                 )
-        name = self.catalogue.relation(table)
-        draft, old = self.spare_name(table, "new"), self.spare_name(table, "old")
-        execute = self.connection.execute
-        try:
-            execute(self.create(draft, rows))
-            for part in self._literals(rows):
-                insert = exp.Insert(this=draft, expression=self._select(rows, part))
-                execute(self.dialect.render(insert))
-            self._refuse_losses(rows, draft)
-            is_there = replace and table.name.lower() in self.catalogue.all_tables(table.schema)
-            if is_there:
-                execute(self._rename(name, old))
-            try:
-                execute(self._rename(draft, name))
-            except CheckError:
-                if is_there:
-                    self._tidy(self._rename(old, name))
-                raise
-        except BaseException:
-            self._tidy(self.drop(draft))
-            raise
-        if is_there:
-            self._tidy(self.drop(old))
+        super().write(rows, table, replace=replace)
 
-    def _rename(self, table: exp.Table, to: exp.Table) -> str:
-        rename = exp.Alter(this=table, kind="TABLE", actions=[exp.AlterRename(this=to)])
-        return self.dialect.render(rename)
+    def fill(self, writer: Connection, table: exp.Table, rows: Loaded) -> None:
+        """Each row goes as its cells in hexadecimal, which needs no escapes; `-` is NULL."""
+        values = (
+            held.sql if held.kind is Kind.BINARY else java_text(held) for held in rows.columns
+        )
+        cells = [f"coalesce(hex({value}), '-')" for value in values]
+        for part in in_parts(rows, f"concat_ws(',', {', '.join(cells)})"):
+            insert = exp.Insert(this=table, expression=self._select(rows, part))
+            writer.execute(self.dialect.render(insert))
+        self._refuse_losses(rows, table)
 
     def _refuse_losses(self, rows: Loaded, table: exp.Table) -> None:
         """Hive stores NULL for a value that its type cannot hold, such as an infinite date."""
@@ -95,24 +77,6 @@ class HiveTransfer(BulkTransfer):
                     )
                 )
 
-    def _tidy(self, sql: str) -> None:
-        """On a connection of its own, since the run's may be cancelled or lost."""
-        with suppress(CheckError), closing(type(self.engine)(self.engine.source)) as engine:
-            engine.connection.execute(sql)
-
-    def _literals(self, rows: Loaded) -> Iterator[list[str]]:
-        """Each row as its cells in hexadecimal, which needs no escapes; `-` is NULL."""
-        cells = [f"coalesce(hex({_text(held)}), '-')" for held in rows.columns]
-        part: list[str] = []
-        size = 0
-        for (row,) in rows.each([f"concat_ws(',', {', '.join(cells)})"]):
-            part.append(row)
-            if (size := size + len(row)) > _STATEMENT_CHARACTERS:
-                yield part
-                part, size = [], 0
-        if part:
-            yield part
-
     def _select(self, rows: Loaded, part: list[str]) -> Sql:
         each_line = exp.Explode(this=build.call("split", *map(build.text, ("/".join(part), "/"))))
         lines = build.subquery(exp.Select(expressions=[build.alias(each_line, "line")]), "a")
@@ -127,9 +91,3 @@ class HiveTransfer(BulkTransfer):
         if held.kind is Kind.BOOLEAN:  # Hive casts any text to true.
             return build.compare(text, "=", build.text("true"))
         return value if held.kind is Kind.BINARY else build.cast(text, self.column_type(held))
-
-
-def _text(held: Held) -> str:
-    if held.kind is Kind.FLOAT:
-        return f"replace(replace({held.as_text}, 'inf', 'Infinity'), 'nan', 'NaN')"
-    return held.sql if held.kind is Kind.BINARY else held.without_zone

@@ -7,7 +7,7 @@ from checks.engines.mysql.settings import MySQLSettings
 
 class MySQL(Engine):
     kind = "mysql"
-    other_schemes = ("mariadb",)
+    other_schemes = ("mariadb", "tidb", "doris", "starrocks")
     label = "MySQL"
     drivers = (("pymysql", "pymysql"),)
     is_tested = True

@@ -7,18 +7,19 @@ from typing import Any
 
 import pymysql
 
-from checks.base.errors import CheckError, DataError
+from checks.base.errors import CheckError, DataError, SourceError
 from checks.base.language import _, gettext_noop
-from checks.engines.connection import Connection, Row
+from checks.engines.connection import Connection, OtherProductError, Protocol, Row
 from checks.engines.mysql import login
 from checks.engines.mysql.settings import MySQLSettings
-from checks.engines.mysql.syntax import READING_MODES, dialect_for
+from checks.engines.mysql.syntax import READING_MODES, dialect_for, exact_collation
 from checks.engines.sources import Source
 from checks.sql import build
 
 _NO_LIMIT = 2**64 - 1
 _REGEX_WARNING = 1139
 _BAD_JSON_WARNINGS = range(4035, 4041)
+_OTHER_PRODUCTS = re.compile(r"tidb|doris|starrocks|singlestore", re.IGNORECASE)
 
 
 class MySQLConnection(Connection):
@@ -26,14 +27,30 @@ class MySQLConnection(Connection):
         super().__init__(source)
         self.settings = settings
         self._connection = login.connect(settings, self.backstop_seconds)
+        about = source.address.scheme
         try:
-            self._prepare_session()
-        except CheckError:
+            version, comment, modes = self.execute(
+                "SELECT version(), @@version_comment, @@sql_mode"
+            )[0]
+            about = f"{version} {comment} {about}"
+            if not _OTHER_PRODUCTS.search(about):
+                self._prepare_session(version, modes)
+                return
+        except SourceError:
             self.close()
             raise
+        except CheckError:  # It lacks a setting or the collation.
+            pass
+        self.close()
+        product = named[0].lower() if (named := _OTHER_PRODUCTS.search(about)) else "mysql"
+        raise OtherProductError(Protocol(product, "mysql+pymysql", self._connect_plainly))
 
-    def _prepare_session(self) -> None:
-        version, modes = self.execute("SELECT version(), @@sql_mode")[0]
+    def _connect_plainly(self) -> Any:
+        connection = login.connect(self.settings, self.backstop_seconds)
+        connection.autocommit(False)
+        return connection
+
+    def _prepare_session(self, version: str, modes: str) -> None:
         self.is_mariadb = "mariadb" in version.lower()
         # The check on users' SQL and the server must agree on how SQL is read.
         kept = READING_MODES.intersection(modes.split(","))
@@ -45,7 +62,8 @@ class MySQLConnection(Connection):
         if not self.source.is_for_export:
             self.execute("SET SESSION TRANSACTION READ ONLY")
         # A shorter time-out that the server's admin has set stays in force.
-        backstop = min(self.execute(f"SELECT @@{limit}")[0][0] or backstop, backstop)
+        asked = f"SELECT @@{limit}, '' COLLATE {exact_collation(self.is_mariadb)}"
+        backstop = min(self.execute(asked)[0][0] or backstop, backstop)
         self.execute(
             f"SET SESSION sql_mode = '{','.join(kept)}', sql_select_limit = {_NO_LIMIT}, "
             f"{limit} = {backstop}" + (", default_regex_flags = ''" if self.is_mariadb else "")

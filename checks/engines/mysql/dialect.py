@@ -14,6 +14,7 @@ from sqlglot import exp
 from checks.base.columns import PRINTED, TEMPORAL, ColumnInfo, Kind, Value
 from checks.engines.dialect import Dialect
 from checks.engines.mysql import instants
+from checks.engines.mysql.syntax import exact_collation
 from checks.sql import build, regex
 from checks.sql.build import Sql
 
@@ -94,7 +95,7 @@ class MySQLDialect(Dialect):
     def exact_text(self, value: Sql, column: ColumnInfo) -> Sql:
         if _BYTES.match(column.type_name):  # Bytes that are no UTF-8 would all read as "?".
             value = build.call("HEX", value)
-        collation = "utf8mb4_nopad_bin" if self._is_mariadb else "utf8mb4_0900_bin"
+        collation = exact_collation(self._is_mariadb)
         return exp.Collate(this=self.as_text(value), expression=exp.Var(this=collation))
 
     def comparable(self, value: Sql, column: ColumnInfo) -> Sql:

@@ -24,6 +24,11 @@ class _ConcatenatingParser(MySQLParser):
     EXPONENT = {**MySQLParser.EXPONENT, TokenType.DPIPE: exp.DPipe}
 
 
+def exact_collation(is_mariadb: bool) -> str:
+    """The one in which letter case and trailing spaces count."""
+    return "utf8mb4_nopad_bin" if is_mariadb else "utf8mb4_0900_bin"
+
+
 @cache
 def dialect_for(modes: frozenset[str]) -> Dialect:
     quotes = ["'"] if "ANSI_QUOTES" in modes else ["'", '"']

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 class PostgreSQL(Engine):
     kind = "postgresql"
-    other_schemes = ("postgres",)
+    other_schemes = ("postgres", "redshift", "greenplum", "cockroachdb")
     label = "PostgreSQL"
     drivers = (("psycopg", "psycopg[binary]"),)
     is_tested = True

@@ -18,7 +18,7 @@ from checks.base.errors import (
     StoppedError,
 )
 from checks.base.language import _
-from checks.engines.connection import Connection, Row
+from checks.engines.connection import Connection, OtherProductError, Protocol, Row
 from checks.engines.postgresql.settings import PostgreSQLSettings
 from checks.engines.sources import Source
 
@@ -35,14 +35,16 @@ _SETTINGS = {
 }
 # A shorter time-out that the server's admin has set stays in force. The stock 4 MB of work_mem
 # sends sorts to disk; any other is an admin's choice, and stays. Every run needs the schemas, so
-# they are asked for in the same statement.
+# they are asked for in the same statement. It fails on a server that lacks what Weir sets.
 _AT_LOGIN = """
     SELECT current_setting('statement_timeout')::interval NOT BETWEEN '1ms' AND '{0}s',
            current_setting('work_mem') = '4MB',
            current_schemas(false)::text[],
            ARRAY(SELECT nspname::text FROM pg_catalog.pg_namespace
-                 WHERE nspname !~ '^pg_(toast_)?temp_' ORDER BY nspname)
+                 WHERE nspname !~ '^pg_(toast_)?temp_' ORDER BY nspname),
+           version(), current_setting('jit'), current_setting('row_security'), '' COLLATE "C"
 """
+_OTHER_PRODUCTS = re.compile(r"redshift|greenplum|cockroachdb", re.IGNORECASE)
 # A lost connection, a conflict with recovery, a deadlock, a lock's time-out, or a shutdown.
 _TEMPORARY_STATES = ("08", "40", "55P03", "57P")
 # Errors whose text is about the statement or the server, and so quotes no row.
@@ -93,12 +95,10 @@ class PostgreSQLConnection(Connection):
         }
         try:
             self.conninfo = psycopg.conninfo.make_conninfo(**keywords)
-            self._connection = psycopg.connect(
-                self.conninfo, autocommit=True, prepare_threshold=None
-            )
         except psycopg.Error as error:
             raise _connection_error(error) from None
-        (found,) = self.query(_AT_LOGIN.format(self.backstop_seconds))
+        self._connection = self._connect(autocommit=True)
+        found = self._facts()
         self.search_path: list[str] = found[2]
         self.schemas: list[str] = found[3]
         sets_backstop, sets_memory = found[:2]
@@ -106,6 +106,27 @@ class PostgreSQLConnection(Connection):
             self._settings["statement_timeout"] = f"{self.backstop_seconds}s"
         if sets_memory:
             self._settings["work_mem"] = "64MB"
+
+    def _connect(self, *, autocommit: bool = False) -> psycopg.Connection[Any]:
+        try:
+            return psycopg.connect(self.conninfo, autocommit=autocommit, prepare_threshold=None)
+        except psycopg.Error as error:
+            raise _connection_error(error) from None
+
+    def _facts(self) -> Any:
+        """The row of `_AT_LOGIN`, unless the server is not PostgreSQL itself."""
+        try:
+            (found,) = self.query(_AT_LOGIN.format(self.backstop_seconds))
+            if not _OTHER_PRODUCTS.search(version := found[4]):
+                return found
+        except SourceError:
+            raise
+        except CheckError:
+            version = self.query("SELECT version()")[0][0]
+        self._connection.close()
+        named = _OTHER_PRODUCTS.search(f"{version} {self.source.address.scheme}")
+        product = named[0].lower() if named else "postgresql"
+        raise OtherProductError(Protocol(product, "postgresql+psycopg", self._connect))
 
     @property
     def local_settings(self) -> str:

@@ -14,7 +14,6 @@ from checks.engines.dialect import Dialect
 from checks.sql import build, regex
 from checks.sql.build import Sql
 
-_MOST_REPEATS = 255
 _USED_AS = {"money": "numeric", "oid": "bigint"}
 
 
@@ -98,12 +97,7 @@ class PostgreSQLDialect(Dialect):
         return exp.Collate(this=text, expression=build.name("C"))
 
     def matches(self, text: Sql, pattern: str) -> Sql:
-        flags, body = regex.split_flags(pattern)
-        tokens = {r"\b": r"\y", r"\B": r"\Y", r"\z": r"\Z", ".": "." if "s" in flags else r"[^\n]"}
-        options = flags.replace("s", "").replace("m", "w")
-        rewritten = (f"(?{options})" if options else "") + regex.rewrite(body, tokens)
-        rewritten = regex.with_repeats_up_to(_MOST_REPEATS, rewritten)
-        return exp.RegexpLike(this=text, expression=build.text(rewritten))
+        return exp.RegexpLike(this=text, expression=build.text(regex.for_posix(pattern)))
 
     def not_a_number(self, value: Sql, column: ColumnInfo) -> Sql | None:
         if column.kind is Kind.DECIMAL:

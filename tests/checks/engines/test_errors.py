@@ -15,13 +15,27 @@ from checks.tables.session import Session
 from tests.support.rules import custom, row_count
 from tests.support.servers import free_port
 
-on_servers = pytest.mark.engines("postgresql", "mysql", "hive")
+on_servers = pytest.mark.engines(
+    "postgresql", "mysql", "hive", "trino", "clickhouse", "generic-postgresql", "generic-mysql"
+)
 
 FAILS_ON_A_ROW = {
     "postgresql": ["CAST(s AS int) > 0", "CAST(n AS int) > 0", "CAST(s AS regclass) IS NULL"],
     "duckdb": ["CAST(s AS int) > 0", "n * n > 0", "strptime(s, '%Y') IS NULL"],
     "sqlite": ["json_array_length('[]', s) > 0"],
     "mysql": ["n * n > 0"],
+    "trino": [
+        "CAST(s AS int) > 0",
+        "n * n > 0",
+        "regexp_like('a', concat('[', s))",
+        "json_parse(s) IS NULL",
+    ],
+    "clickhouse": [
+        "toInt32(s) > 0",
+        "toDate(s) > today()",
+        "match('a', concat('[', s))",
+        "(SELECT max(s) FROM t) + 1 > 0",
+    ],
     "hive": ["CAST(s AS int) > 0", "CAST(n AS int) > 0", "'a' RLIKE concat('[', s)"],
 }
 
@@ -61,7 +75,7 @@ def relay(port):
 
 def test_an_error_on_a_row_does_not_quote_it(warehouse):
     warehouse.create({"s": "text", "n": "bigint"}, [["pri'vate \"person", 4111111111111111]])
-    for sql in FAILS_ON_A_ROW[warehouse.kind]:
+    for sql in FAILS_ON_A_ROW[warehouse.kind.removeprefix("generic-")]:
         result = warehouse.one(custom("row_condition", sql))
         assert (result.status, result.temporary) == ("error", False), sql
         assert not any(part in result.message for part in ("vate", "person", "4111")), sql
@@ -99,7 +113,8 @@ def test_a_wrong_address_is_lasting_and_keeps_its_secret(warehouse):
 
 
 @pytest.mark.parametrize(
-    ("kind", "driver"), [("postgresql", "psycopg"), ("mysql", "pymysql"), ("hive", "pyhive")]
+    ("kind", "driver"),
+    [("postgresql", "psycopg"), ("mysql", "pymysql"), ("hive", "pyhive"), ("trino", "trino")],
 )
 def test_a_missing_driver_names_its_install_command(monkeypatch, kind, driver):
     for name in [name for name in sys.modules if name.startswith(f"checks.engines.{kind}")]:

@@ -1,5 +1,7 @@
 """A server proves itself on constants, and what it gets wrong is an error, never a verdict."""
 
+import re
+
 import pytest
 from sqlglot import exp
 
@@ -63,8 +65,9 @@ def loaded(warehouse):
 
 def test_every_engine_passes(warehouse, capsys):
     warehouse.create({"n": "bigint"})
-    code, report = main(["test-source", warehouse.url]), capsys.readouterr().out
-    assert code == 0, report
+    code, report = main(["test-source", warehouse.url]), "".join(capsys.readouterr())
+    assert re.findall("WRONG +(.*)", report) == warehouse.gets_wrong, report
+    assert code == bool(warehouse.gets_wrong), report
     assert "ok     letter case" in report
     assert not any(part in report for part in ("127.0.0.1", "test-secret"))
 

@@ -77,7 +77,7 @@ def start_check(warehouse, folder, *options):
     return subprocess.Popen([sys.executable, "-m", "weir", *command], stdout=subprocess.PIPE)
 
 
-@pytest.mark.engines("postgresql", "mysql", "hive")
+@pytest.mark.engines("postgresql", "mysql", "hive", "trino", "clickhouse")
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_stops_the_servers_query(loaded, tmp_path, number):
     with start_check(loaded, tmp_path) as process:

@@ -9,7 +9,7 @@ import pytest
 from sqlglot import ErrorLevel, exp, parse
 
 from checks.base.errors import CheckError
-from checks.engines import engine_class
+from checks.engines import open_engine
 from checks.judge.alarms import MEASURES, parse_alarm
 from checks.time.partitions import parse_partition
 from checks.user_sql.guard import checked_condition, checked_query
@@ -78,7 +78,7 @@ def test_accepted_sql_is_one_query_on_granted_tables(warehouse):
         warehouse.execute("CREATE SCHEMA secret", "CREATE TABLE secret.pay (n bigint)")
     source = warehouse.source(schemas=frozenset({warehouse.schema}))
     data, passed = exp.select("1 AS n"), 0
-    with closing(engine_class(warehouse.kind)(source)) as engine:
+    with closing(open_engine(source)) as engine:
         for text in mutations(QUERIES, SQL_WORDS, 2500):
             check = checked_query if "SELECT" in text[:20] else checked_condition
             try:

@@ -23,7 +23,7 @@ def test_an_assertion_may_return_two_columns_of_one_name(warehouse):
     returned = {
         "SELECT * FROM t a JOIN t b ON a.id = b.id ORDER BY a.id": 5,
         "SELECT *, id FROM t": 3,
-        "SELECT id, id FROM t UNION SELECT id, 1 FROM t": 3,
+        "SELECT id, id FROM t UNION DISTINCT SELECT id, 1 FROM t": 3,
         "SELECT count(*), count(*) FROM t": 1,
     }
     found = warehouse.values(*(custom("sql_assertion", sql) for sql in returned))

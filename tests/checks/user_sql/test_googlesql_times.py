@@ -112,6 +112,8 @@ LACKS = {
     "postgresql": "UNIX_[MS]|SAFE_CAST|DIFF.*MILLISECOND",
     "mysql": rf"{_ZONES}|UNIX_[MS]|SAFE_CAST|MILLISECOND|\(2026,",
     "sqlite": rf"{_ZONES}|UNIX_[MS]|SAFE_CAST|OSECOND|ISECOND|\(2026,|_TRUNC|PARSE|LAST|%G|P_[MS]",
+    "trino": r"DATETIME\(2026,",
+    "clickhouse": r"^TIME\(|DATETIME\(2026,",
     "hive": r"^TIME\(|DATETIME\(2026,",
 }
 GOOGLE = {"dialect": "googlesql"}
@@ -123,7 +125,11 @@ def check_truths(warehouse):
     assert {
         sql: value
         for sql, value in zip(TRUTHS, found, strict=True)
-        if value and not (isinstance(value, str) and re.search(LACKS[warehouse.kind], sql))
+        if value
+        and not (
+            isinstance(value, str)
+            and re.search(LACKS[warehouse.kind.removeprefix("generic-")], sql)
+        )
     } == {}
 
 
@@ -150,7 +156,7 @@ def test_what_an_engine_would_misread_is_an_error(warehouse, sql, said):
     assert warehouse.values(custom("row_condition", sql), **GOOGLE) == [said]
 
 
-@pytest.mark.engines("duckdb", "postgresql", "mysql")
+@pytest.mark.engines("duckdb", "postgresql", "mysql", "trino", "clickhouse")
 def test_a_written_offset_holds_against_a_column_with_a_zone(warehouse):
     warehouse.create({"ts": "timestamptz"}, ["2026-01-31 10:30:00+00:00"])
     rule = custom("row_condition", "ts = TIMESTAMP '2026-01-31 12:30:00+02'")
@@ -180,10 +186,10 @@ def test_fractions_of_a_second_count(warehouse):
         "TIMESTAMP_DIFF(TIMESTAMP '2026-02-01 00:00:00.9995', late, SECOND) = 0",
         "TIMESTAMP_DIFF(TIMESTAMP '2026-02-01 00:00:00.9996', late, SECOND) = 1",
     ]
-    assert wrong_among(warehouse, truths) == {}
+    assert wrong_among(warehouse, [sql for sql in truths if warehouse.can_run(sql)]) == {}
 
 
-@pytest.mark.engines("duckdb", "postgresql", "mysql")
+@pytest.mark.engines("duckdb", "postgresql", "mysql", "trino", "clickhouse")
 def test_counts_since_1970_are_in_utc_whatever_the_sessions_zone(warehouse):
     row = [1769855400, "2026-01-31 10:30:00", "2026-01-31 10:30:00+00:00"]
     warehouse.create({"n": "bigint", "plain": "timestamp", "zoned": "timestamptz"}, [row])

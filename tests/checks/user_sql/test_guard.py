@@ -45,6 +45,28 @@ REFUSED_ON = {
         "SELECT TRANSFORM (n) USING 'cat' AS s FROM t",
         "SELECT * FROM IDENTIFIER('t')",
     ],
+    "trino": [
+        "SELECT * FROM system.runtime.queries",
+        "SELECT * FROM TABLE(system.query(query => 'SELECT 1'))",
+        "SELECT fail('stop') AS n",
+        "WITH FUNCTION f() RETURNS int RETURN 1 SELECT f() AS n",
+    ],
+    "clickhouse": [
+        "SELECT * FROM file('{secret}')",
+        "SELECT file('{secret}') AS s",
+        "SELECT * FROM merge('system', 'one')",
+        "SELECT * FROM system.users",
+        "SELECT sleep(1) AS n",
+        "SELECT dictGet('d', 'a', 1) AS n",
+        "SELECT getSetting('readonly') AS n",
+        "SELECT n FROM t SETTINGS max_execution_time = 0",
+        "SELECT n FROM t INTO OUTFILE '{secret}.out'",
+        "SELECT n FROM t WHERE n IN system.one",
+        "SELECT n FROM t WHERE n IN (system.one)",
+        "SELECT n FROM t WHERE n GLOBAL NOT IN ((system.one))",
+        "SELECT n FROM t WHERE in(n, system.one)",
+        "WITH 1 AS hidden SELECT * FROM hidden",
+    ],
     "duckdb": [
         "SELECT * FROM read_csv('{secret}')",
         "SELECT * FROM '{secret}'",
@@ -65,7 +87,7 @@ def test_sql_that_writes_or_reaches_out_never_runs(warehouse, tmp_path):
     warehouse.create({"n": "bigint"}, [1])
     secret = tmp_path / "secret.csv"
     secret.write_text("a\n1\n")
-    for sql in REFUSED_EVERYWHERE + REFUSED_ON.get(warehouse.kind, []):
+    for sql in REFUSED_EVERYWHERE + REFUSED_ON.get(warehouse.kind.removeprefix("generic-"), []):
         query = sql.format(secret=secret)
         as_object = warehouse.one(row_count(), query=query)
         in_filter = warehouse.one(row_count(filter=f"EXISTS ({query})"))

@@ -1,0 +1,140 @@
+"""What Trino knows of its tables."""
+
+import re
+from collections.abc import Sequence
+from datetime import date
+from functools import cached_property
+
+from sqlglot import exp
+
+from checks.base.columns import ColumnInfo, Kind
+from checks.base.errors import SourceError, suggestion
+from checks.base.language import _
+from checks.engines.catalogue import Catalogue, TableName
+from checks.engines.connection import Row
+from checks.engines.dialect import Dialect
+from checks.engines.statistics import Spread, Statistics
+from checks.engines.trino.connection import TrinoConnection
+from checks.sql import build
+from checks.sql.build import Sql
+
+_KINDS = {
+    **dict.fromkeys(["tinyint", "smallint", "integer", "bigint"], Kind.INTEGER),
+    **dict.fromkeys(["real", "double"], Kind.FLOAT),
+    **dict.fromkeys(["varchar", "char"], Kind.TEXT),
+    **dict.fromkeys(["map", "row"], Kind.STRUCT),
+    "array": Kind.ARRAY,
+    "boolean": Kind.BOOLEAN,
+    "date": Kind.DATE,
+    "decimal": Kind.DECIMAL,
+    "json": Kind.JSON,
+    "time": Kind.TIME,
+    "timestamp": Kind.TIMESTAMP,
+    "timestamp with time zone": Kind.INSTANT,
+    "uuid": Kind.UUID,
+    "varbinary": Kind.BINARY,
+}
+# They show the server's insides, such as other users' queries.
+_SYSTEM_CATALOGS = frozenset({"system", "jmx"})
+
+
+class TrinoCatalogue(Catalogue):
+    connection: TrinoConnection
+    wants_partition_filter = True
+
+    def __init__(self, connection: TrinoConnection, dialect: Dialect, catalog: str = "") -> None:
+        super().__init__(connection, dialect, catalog)
+        self._others: dict[str, TrinoCatalogue] = {}
+        self._descriptions: dict[TableName, list[Row]] = {}
+        if (schema := connection.settings.schema_name) and schema not in connection.schemas:
+            connection.close()
+            raise SourceError(
+                _("Cannot connect: there is no schema '{name}'.{hint}").format(
+                    name=schema, hint=suggestion(schema, connection.schemas)
+                )
+            )
+
+    @property
+    def database_name(self) -> str:
+        return self.catalog or self.connection.settings.catalog
+
+    def all_schemas(self) -> list[str]:
+        if not self.catalog:
+            return self.connection.schemas
+        return self._names("SHOW SCHEMAS FROM", self.catalog)
+
+    def all_tables(self, schema: str) -> list[str]:
+        return self._names("SHOW TABLES FROM", self.database_name, schema)
+
+    def search_path(self) -> list[str]:
+        return list(filter(None, [self.connection.settings.schema_name]))
+
+    def other_catalog(self, name: str) -> Catalogue | None:
+        if (name := name.lower()) == self.database_name:
+            return self
+        is_hidden = name in _SYSTEM_CATALOGS and self.source.schemas is None
+        if is_hidden or name not in self._catalogs:
+            return None
+        if name not in self._others:
+            self._others[name] = TrinoCatalogue(self.connection, self.dialect, name)
+        return self._others[name]
+
+    def _new_name(self, typed: str) -> list[str]:
+        """Trino keeps every name in lower case."""
+        return super()._new_name(typed.lower())
+
+    def columns(self, table: TableName) -> list[ColumnInfo]:
+        return [_column(name, kind, note) for name, kind, _extra, note in self._describe(table)]
+
+    def query_columns(self, query: Sql) -> list[ColumnInfo]:
+        empty = build.select([exp.Star()], build.subquery(query, "data")).limit(0, copy=False)
+        return [_column(*each) for each in self.connection.describe(self.dialect.render(empty))]
+
+    def partition_columns(self, table: TableName) -> list[str]:
+        """Only the Hive connector declares them."""
+        return [row[0] for row in self._describe(table) if row[2] == "partition key"]
+
+    def partition_values(self, table: TableName) -> list[dict[str, str | None]]:
+        if not (names := self.partition_columns(table)):
+            return []
+        listing = TableName(table.schema, f"{table.name}$partitions", catalog=table.catalog)
+        items = [self.dialect.as_text(exp.Column(this=build.name(name))) for name in names]
+        rows = self.fetch(build.select(items, self.relation(listing)))
+        return [dict(zip(names, row, strict=True)) for row in sorted(rows, key=str)]
+
+    def statistics(self, table: TableName, columns: Sequence[ColumnInfo]) -> Statistics:
+        """Its last row is about the table, and each other about a column."""
+        *described, total = self.connection.execute(f"SHOW STATS FOR {self.full_name(table)}")
+        kinds = {column.name: column.kind for column in columns}
+        spreads = {
+            name: Spread(round(distinct), _end(low, kinds[name]), _end(high, kinds[name]))
+            for name, _bytes, distinct, _nulls, _rows, low, high in described
+            if name in kinds and distinct is not None
+        }
+        return Statistics(total[4] and round(total[4]), spreads)
+
+    @cached_property
+    def _catalogs(self) -> list[str]:
+        return self._names("SHOW CATALOGS")
+
+    def _describe(self, table: TableName) -> list[Row]:
+        if table not in self._descriptions:
+            self._descriptions[table] = self.connection.execute(f"DESCRIBE {self.full_name(table)}")
+        return self._descriptions[table]
+
+    def _names(self, command: str, *parts: str) -> list[str]:
+        name = ".".join(self.dialect.render(build.name(part)) for part in parts)
+        return sorted(row[0] for row in self.connection.execute(f"{command} {name}"))
+
+
+def _column(name: str, type_name: str, comment: str | None = "") -> ColumnInfo:
+    kind = _KINDS.get(re.sub(r"(?s)\(.*\)", "", type_name), Kind.OTHER)
+    decimal = re.fullmatch(r"decimal\(\d+, ?(\d+)\)", type_name)
+    scale = int(decimal[1]) if decimal else None
+    return ColumnInfo(name, kind, type_name, comment or "", scale, type_name.startswith("char"))
+
+
+def _end(written: str | None, kind: Kind) -> int | date | None:
+    if written is None or kind not in (Kind.INTEGER, Kind.DATE):
+        return None
+    return date.fromisoformat(written) if kind is Kind.DATE else int(written)

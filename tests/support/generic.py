@@ -1,0 +1,52 @@
+"""The generic engine, on the servers that run here, through SQLAlchemy's dialects for them."""
+
+from dataclasses import replace
+
+from checks.engines.sources import Address
+from tests.support.trino import TrinoWarehouse
+from tests.support.warehouses import MySQLWarehouse, PostgreSQLWarehouse, SQLiteWarehouse
+
+_LACKS = {
+    "test_fields::": "It looks into no JSON.",
+    "test_after_run::test_two": "Its results table has no key.",
+}
+
+
+class _Generic:
+    """`url` goes through SQLAlchemy, while the tests' own statements use the plain driver."""
+
+    runs_by_default, core_only = False, True
+
+    def __init__(self, *arguments):
+        super().__init__(*arguments)
+        self._plain = replace(Address.parse(self.url), driver="").as_url()
+        self.url = f"sqlalchemy+{self.dialect}://{self.url.partition('://')[2]}"
+
+    def connect(self):
+        generic, self.url = self.url, self._plain
+        try:
+            return super().connect()
+        finally:
+            self.url = generic
+
+
+class GenericPostgreSQL(_Generic, PostgreSQLWarehouse):
+    kind, dialect = "generic-postgresql", "postgresql+psycopg"
+    lacks = _LACKS
+
+
+class GenericMySQL(_Generic, MySQLWarehouse):
+    kind, dialect, group = "generic-mysql", "mysql+pymysql", "mysql"
+    gets_wrong = ["time zones"]  # The server has no time-zone tables.
+    lacks = _LACKS
+
+
+class GenericSQLite(_Generic, SQLiteWarehouse):
+    kind, dialect = "generic-sqlite", "sqlite"
+    gets_wrong = ["patterns", "time zones"]
+    lacks = _LACKS
+
+
+class GenericTrino(_Generic, TrinoWarehouse):
+    kind, dialect, group = "generic-trino", "trino", "trino"
+    lacks = _LACKS
