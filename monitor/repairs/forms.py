@@ -2,12 +2,14 @@ from collections.abc import Sequence
 
 from django import forms
 from django.http import QueryDict
+from django.utils.html import format_html, format_html_join
 from django.utils.translation import gettext as _
 
-from checks.base.language import first_few
-from monitor.models import MonitoredObject
+from monitor.models import MonitoredObject, Rule
 from monitor.objects.column_fields import column_choices
 from monitor.repairs.damage import Lost
+
+_RULES_LINKED = 20
 
 
 class RepairForm(forms.Form):
@@ -34,7 +36,7 @@ class RepairForm(forms.Form):
                 choices=[("", _("Nothing: it was dropped")), *column_choices(monitored, [])],
                 initial=each.likely,
                 required=False,
-                help_text=_("Used by {rules}.").format(rules=first_few(each.rules)),
+                help_text=_used_by(each.rules),
             )
 
     def choice(self) -> tuple[dict[str, str], str]:
@@ -42,3 +44,12 @@ class RepairForm(forms.Form):
         names = {each.column: self[key].value() for key, each in self._lost.items()}
         table = self["table"].value() if "table" in self.fields else ""
         return {old: new for old, new in names.items() if new}, table
+
+
+def _used_by(rules: Sequence[Rule]) -> str:
+    linked = ((rule.get_absolute_url(), rule) for rule in rules[:_RULES_LINKED])
+    names = format_html_join(", ", '<a href="{}">{}</a>', linked)
+    if (more := len(rules) - _RULES_LINKED) > 0:
+        names = format_html(_("{names} and {more} more"), names=names, more=f"{more:,}")
+    words = _("Used by {rules}. If the column was dropped, edit or delete these instead.")
+    return format_html(words, rules=names)
