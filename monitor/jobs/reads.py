@@ -11,7 +11,7 @@ from zoneinfo import ZoneInfo
 
 from sqlglot import Dialect
 
-from checks.base.errors import CheckError
+from checks.base.errors import CheckError, TimedOutError
 from checks.base.language import gettext_noop
 from checks.engines import local_files
 from checks.engines.catalogue import TableName, split_name
@@ -41,6 +41,7 @@ from checks.user_sql.new_names import NewNames
 
 if TYPE_CHECKING:
     from checks.compare.differences import Page
+    from checks.engines.self_test_report import Report
 
 ROWS_PREVIEWED = 10
 # Schemas looked into for one that has tables, when none is chosen.
@@ -125,8 +126,16 @@ def compared_schemas(
 # For requests. Where these take `now` with a selection, it is in the project's zone.
 
 
-def schemas(session: Session, source: str) -> list[str]:
-    return session.engine(source).catalogue.schemas
+def tested(session: Session, source: str) -> tuple[list[str], "Report"]:
+    """Its schemas, and its self-test."""
+    from checks.engines.self_test_report import Report, self_test_report
+
+    engine = session.engine(source)
+    schemas = engine.catalogue.schemas
+    try:
+        return schemas, self_test_report(engine)
+    except TimedOutError as error:  # A request waits less long than a job does.
+        return schemas, Report([], f"The self-test did not finish. {error}")
 
 
 def catalogue(

@@ -25,6 +25,9 @@ class Source(models.Model):
     location = models.TextField()
     # As they were when it was last reached.
     schemas = models.JSONField(default=list)
+    # The report of its last self-test, and the topics on which it was wrong.
+    self_test = models.TextField(blank=True, default="")
+    self_test_failures = models.JSONField(default=list, blank=True)
     functions = models.JSONField(default=list, blank=True)
     # Null stands for the engine's own list.
     allowed_parameters = models.JSONField(null=True, blank=True)
@@ -59,6 +62,14 @@ class Source(models.Model):
         except SourceError:
             return False
 
+    @property
+    def self_test_warning(self) -> str:
+        if not self.self_test_failures:
+            return ""
+        return _(
+            "The server failed the self-test on {topics}. Rules that rely on that end in an error."
+        ).format(topics=", ".join(map(translated, self.self_test_failures)))
+
     def address(self) -> sources.Address:
         try:
             if self.uploads_of_id:
@@ -80,6 +91,7 @@ class Source(models.Model):
             timeout_seconds=self.timeout_seconds,
             allowed_parameters=None if parameters is None else frozenset(parameters),
             is_writable=is_writable,
+            is_suspect=bool(self.self_test_failures),
         )
 
 

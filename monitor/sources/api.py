@@ -25,6 +25,7 @@ class SourceSerializer(serializers.ModelSerializer[Source]):
     functions = names(max_length=1000)
     allowed_parameters = names(max_length=1000, allow_null=True)
     schemas = names(read_only=True)
+    self_test_failures = names(read_only=True, help_text="What the server got wrong.")
     problem = serializers.CharField(
         read_only=True, required=False, help_text="Why it could not be reached when it was saved."
     )
@@ -32,8 +33,8 @@ class SourceSerializer(serializers.ModelSerializer[Source]):
     class Meta:
         model = Source
         fields = """id name url kind location schemas timeout_seconds max_runs functions
-            allowed_parameters problem""".split()
-        read_only_fields = ["kind", "location"]
+            allowed_parameters problem self_test self_test_failures""".split()
+        read_only_fields = ["kind", "location", "self_test"]
 
     def create(self, data: dict[str, Any]) -> Source:
         return self.update(Source(name=data["name"]), data)
@@ -67,21 +68,30 @@ class Sources(SiteAdminViewSet, viewsets.ModelViewSet[Source]):
     @extend_schema(request=None)
     @action(detail=True, methods=["post"])
     def test(self, request: Request, **path: str) -> Response:
-        """Connect to it. The answer is 400, with the cause, if that fails."""
+        """Connect, and run the self-test. The answer is 400, with the cause, if it cannot."""
         source = self.get_object()
         sources.reach(source)
-        source.save(update_fields=["schemas"])
+        source.save(update_fields=sources.FOUND)
         return Response(SourceSerializer(source).data)
 
     @extend_schema(
-        request=AddressSerializer, responses=inline_serializer("Reached", {"schemas": names()})
+        request=AddressSerializer,
+        responses=inline_serializer(
+            "Reached",
+            {
+                "schemas": names(),
+                "self_test": serializers.CharField(),
+                "self_test_failures": names(),
+            },
+        ),
     )
     @action(detail=False, methods=["post"], url_path="test-url")
     def test_url(self, request: Request, **path: str) -> Response:
         """Connect to one that is not saved. The answer is 400, with the cause, if that fails."""
         source = Source(name="default")
         sources.set_url(source, self.valid(AddressSerializer)["url"])
-        return Response({"schemas": sources.reach(source)})
+        sources.reach(source)
+        return Response({name: getattr(source, name) for name in sources.FOUND})
 
 
 class GrantSerializer(serializers.ModelSerializer[Grant]):

@@ -16,6 +16,9 @@ from projects.models import Project
 from projects.store.encryption import seal
 from projects.web.validation import refusing
 
+# The fields that `reach` fills in.
+FOUND = ["schemas", "self_test", "self_test_failures"]
+
 
 def set_url(source: Source, url: str) -> None:
     """Point the source somewhere, without saving it. A bare path means a folder."""
@@ -29,9 +32,13 @@ def set_url(source: Source, url: str) -> None:
 
 
 def reach(source: Source) -> list[str]:
-    """Connect, and note and return its schemas. Raises CheckError with the cause."""
-    schemas = site_reader(source).read(reads.schemas, source.name)
-    source.schemas = schemas
+    """Connect, note what is FOUND, and return its schemas. Raises CheckError with the cause."""
+    schemas, report = site_reader(source).read(reads.tested, source.name)
+    source.schemas, source.self_test, source.self_test_failures = (
+        schemas,
+        report.text,
+        report.failed,
+    )
     return schemas
 
 

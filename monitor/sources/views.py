@@ -46,6 +46,8 @@ def create(request: SignedInRequest) -> HttpResponse:
             sources.verify(form.instance, may_be_down=False)
             sources.save_source(form.instance, projects, schemas or None)
             messages.success(request, _("{source} is connected.").format(source=form.instance))
+            if warning := form.instance.self_test_warning:
+                messages.warning(request, warning)
             if project and project in projects:
                 return redirect(
                     f"{reverse('object-new', args=[project.name])}?source={form.instance}"
@@ -78,9 +80,10 @@ def try_connection(request: SignedInRequest, pk: int | None = None) -> HttpRespo
     try:
         if "kind" in request.POST:
             _fill(source, request)
-        context = {"schemas": sources.reach(source), "problem": ""}
+        context = {"schemas": sources.reach(source), "problem": "", "source": source}
         if "kind" not in request.POST:
-            Source.objects.filter(pk=source.pk).update(schemas=source.schemas)
+            found = {name: getattr(source, name) for name in sources.FOUND}
+            Source.objects.filter(pk=source.pk).update(**found)
     except CheckError as error:
         context = {"problem": str(error)}
     except ValidationError as error:

@@ -24,6 +24,8 @@ class GenericSettings(ServerSettings):
 
     model_config = ConfigDict(extra="allow")
 
+    # Some dialects take the server from their options.
+    host: str = parameter("host", gettext_noop("Host"), default="")
     dialect: str = parameter(
         "text",
         gettext_noop("SQLAlchemy dialect"),

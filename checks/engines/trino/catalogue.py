@@ -34,6 +34,8 @@ _KINDS = {
     "uuid": Kind.UUID,
     "varbinary": Kind.BINARY,
 }
+# It takes long to plan the statistics of hundreds of columns.
+_MOST_DESCRIBED = 40
 # They show the server's insides, such as other users' queries.
 _SYSTEM_CATALOGS = frozenset({"system", "jmx"})
 
@@ -104,8 +106,11 @@ class TrinoCatalogue(Catalogue):
 
     def statistics(self, table: TableName, columns: Sequence[ColumnInfo]) -> Statistics:
         """Its last row is about the table, and each other about a column."""
-        *described, total = self.connection.execute(f"SHOW STATS FOR {self.full_name(table)}")
-        kinds = {column.name: column.kind for column in columns}
+        kinds = {column.name: column.kind for column in columns[:_MOST_DESCRIBED]}
+        query = build.select([build.column(table.name, n) for n in kinds], self.relation(table))
+        *described, total = self.connection.execute(
+            f"SHOW STATS FOR ({self.dialect.render(query)})"
+        )
         spreads = {
             name: Spread(round(distinct), _end(low, kinds[name]), _end(high, kinds[name]))
             for name, _bytes, distinct, _nulls, _rows, low, high in described
