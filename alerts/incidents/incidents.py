@@ -14,7 +14,6 @@ from alerts.incidents.policies import Hours
 from alerts.incidents.updates import IncidentUpdates
 from alerts.locking import locked
 from alerts.models import Failure, Incident, Severity
-from checks.base.grouping import grouped
 from projects.models import Project
 from projects.web.languages import use_language
 
@@ -79,11 +78,10 @@ def change_hours(project: Project, hours: Mapping[str, Hours | None], now: datet
 def failing_dates(subjects: Iterable[str]) -> dict[str, list[str]]:
     """By subject, the business times that still fail: the newest, as many as a re-check takes."""
     failing = Failure.objects.filter(subject__in=list(subjects), ended_at=None)
-    found = grouped(failing.values_list("subject", "date"), lambda each: each[0])
-    most = rechecks.PARTITIONS_PER_ROUND
-    return {
-        key: list(dict.fromkeys(date for _key, date in some))[:most] for key, some in found.items()
-    }
+    found: dict[str, list[str]] = {}
+    for subject, date in failing.order_by("-date").values_list("subject", "date").distinct():
+        found.setdefault(subject, []).append(date)
+    return {subject: dates[: rechecks.PARTITIONS_PER_ROUND] for subject, dates in found.items()}
 
 
 def change_strength(subjects: Iterable[str], *, is_strong: bool) -> None:

@@ -43,8 +43,8 @@ def inbox(request: ProjectRequest) -> HttpResponse:
         return redirect("incidents", request.project.name)
     asked = filters.cleaned_data
     if asked["status"] in ("", "resolved") or asked["cause"]:
-        order = [F("resolved_at").desc(nulls_first=True), *grouping.MOST_URGENT_FIRST]
-        page = page_of(request, rows.order_by(*order))
+        newest = F("resolved_at").desc(nulls_first=True)
+        page = page_of(request, rows.order_by(newest, *grouping.MOST_URGENT_FIRST))
         groups = [grouping.Group([incident]) for incident in page]
     else:
         page = page_of(request, list(grouping.causes(rows)))

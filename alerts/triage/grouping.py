@@ -9,7 +9,6 @@ from django.db.models import Max, Min, QuerySet
 
 from alerts.incidents.silences import InForce
 from alerts.models import Incident
-from checks.base.grouping import grouped
 from projects.models import Project
 
 # A larger group links to the rest of its incidents.
@@ -47,13 +46,17 @@ def causes(rows: Any) -> QuerySet[Any]:
 
 def groups(rows: Any, chosen: Sequence[dict[str, Any]]) -> list[Group]:
     """A group for each of the chosen `causes`, in their order."""
-    keys = [each["cause"] for each in chosen]
-    members = rows.filter(cause__in=keys).order_by(*MOST_URGENT_FIRST).values_list("cause", "pk")
-    ids = {key: [pk for _, pk in some] for key, some in grouped(members, lambda m: m[0]).items()}
+    ids: dict[str, list[int]] = {each["cause"]: [] for each in chosen}
+    members = rows.filter(cause__in=list(ids)).order_by(*MOST_URGENT_FIRST)
+    for cause, pk in members.values_list("cause", "pk"):
+        ids[cause].append(pk)
     found = rows.in_bulk([pk for some in ids.values() for pk in some[:MEMBERS_SHOWN]])
     # An incident may have been resolved between the queries.
-    shown = {key: [found[pk] for pk in some if pk in found] for key, some in ids.items()}
-    return [Group(shown[key], ids[key][MEMBERS_SHOWN:]) for key in keys if shown.get(key)]
+    return [
+        Group(shown, some[MEMBERS_SHOWN:])
+        for some in ids.values()
+        if (shown := [found[pk] for pk in some if pk in found])
+    ]
 
 
 def mark_silenced(listed: Sequence[Group], project: Project, now: datetime) -> None:

@@ -12,6 +12,15 @@ from checks.user_sql.new_names import NewNames
 
 Spec = dict[str, Any]
 
+# What the keys of rules and objects hold. A template's parameters say it themselves.
+_OWN_KEYS = {
+    "filter": "sql",
+    "about": "columns",
+    "group_by": "columns",
+    "partition": "path",
+    "window": "window",
+    "incremental": "window",
+}
 # How alike two names must be, for that alone to suggest that one became the other.
 _ALIKE = 0.6
 # Past this, the table was replaced rather than changed.

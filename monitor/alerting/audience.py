@@ -75,8 +75,8 @@ def all_unreached(project: Project) -> list[tuple[Rule, str]]:
     """The same for a project. One rule stands for all that have its recipients and channels."""
     working = [each for each in project.channels.all() if not each.obstacle]
     rules = Rule.objects.filter(object__project=project, suspended=False)
-    audiences = rules.exclude(channels__in=working).order_by()
-    audiences = audiences.values("channels", people=KT("definition__recipients"))
+    doubtful = rules.exclude(channels__in=working).order_by()
+    audiences = doubtful.values("channels", people=KT("definition__recipients"))
     firsts = [each["first"] for each in audiences.annotate(first=Min("pk"))]
     return unreached(project, Rule.objects.whole().filter(pk__in=firsts))
 

@@ -64,7 +64,8 @@ def _offered(request: ProjectRequest) -> list[list[Coverable]]:
     if asked := ids_in(request.GET, "rule"):
         rule = find_rule(request, asked[0])
         return [[rule], [rule.object], list(project.grants.filter(name=rule.object.source))]
-    return [[each] for each in (*project.grants.all(), *project.monitored.defer("columns"))]
+    everything: list[Coverable] = [*project.grants.all(), *project.monitored.defer("columns")]
+    return [[each] for each in everything]
 
 
 def _around(request: ProjectRequest, incidents: list[Incident]) -> list[list[Coverable]]:

@@ -203,8 +203,8 @@ def with_new_names(
     dialect = session.engine(described["source"]).dialect.sqlglot
     if described.get("dialect") == "googlesql":
         dialect = Dialect.get_or_raise("bigquery")
-    tables = (split_name(each)[-1] if each else "" for each in (described.get("table"), table))
-    new = NewNames(dialect, *tables, {old.casefold(): new for old, new in names.items()})
+    was, now = (split_name(each)[-1] if each else "" for each in (described.get("table"), table))
+    new = NewNames(dialect, was, now, {old.casefold(): new for old, new in names.items()})
     return [columns.renamed(spec, new) for spec in specs]
 
 

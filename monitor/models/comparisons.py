@@ -115,7 +115,8 @@ class KeptFile(models.Model):
     def finding(self) -> dict[str, Any]:
         """For differences: the `message` and the `details` of the comparison that found them."""
         if self.comparison and self.comparison.outcome:
-            return next(e for e in self.comparison.outcome["results"] if e["table"] == self.table)
+            results: list[dict[str, Any]] = self.comparison.outcome["results"]
+            return next(each for each in results if each["table"] == self.table)
         result = self.result if self.kind == self.Kind.DIFFERENCES else None
         return {"message": result and result.message, "details": result.details if result else {}}
 

@@ -11,7 +11,9 @@ from django.utils.translation import gettext_lazy
 from monitor.models import MonitoredObject
 from projects.web.forms import CheckList
 
-_NO_SUCH_COLUMN = {"invalid_choice": gettext_lazy("The table has no column '%(value)s'.")}
+_NO_SUCH_COLUMN: dict[str, Any] = {
+    "invalid_choice": gettext_lazy("The table has no column '%(value)s'.")
+}
 
 
 def column_choices(

@@ -167,8 +167,8 @@ def with_periods(runs: QuerySet[Run]) -> QuerySet[Run]:
     """Adds the first and the last period that each has measured, for its `date_label`."""
     results = Result.objects.filter(run=OuterRef("pk")).order_by().values("run")
     return runs.annotate(
-        first_period=Subquery(results.annotate(at=Min("period")).values("at")),
-        last_period=Subquery(results.annotate(at=Max("period")).values("at")),
+        first_period=Subquery(results.annotate(first=Min("period")).values("first")),
+        last_period=Subquery(results.annotate(last=Max("period")).values("last")),
     )
 
 

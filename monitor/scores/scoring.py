@@ -74,7 +74,7 @@ def leave_out(rules: Iterable[Rule], *, of_all_days: bool) -> None:
 
 def count_latest(rules: Sequence[Rule], today: date) -> None:
     """For rules that are resumed."""
-    latest = Result.objects.filter(pk__in=[rule.latest_id for rule in rules])
+    latest = Result.objects.filter(pk__in=[rule.latest_id for rule in rules if rule.latest_id])
     objects = {rule.pk: rule.object for rule in rules}
     for monitored, rows in grouped(latest, lambda row: objects[row.rule_id or 0]).items():
         add(monitored, rows, today)

@@ -31,6 +31,15 @@ def test_sql_changes_only_where_it_names_the_tables_own_column(before, after):
     assert NAMES.in_sql(before) == after
 
 
+def test_segments_windows_and_fields_follow():
+    rule = {"template": "nulls", "columns": ["b.city", "bb"], "group_by": ["ID"]}
+
+    moved = columns.renamed(rule | {"window": {"column": "id"}}, NAMES)
+
+    assert (moved["columns"], moved["group_by"]) == (["B 2.city", "bb"], ["key_no"])
+    assert moved["window"] == {"column": "key_no"}
+
+
 def test_a_comparison_by_name_renames_the_other_tables_column_too():
     rule = {"template": "dataset_match", "against": {"table": "copy"}, "keys": ["id"]}
 
