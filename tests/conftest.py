@@ -13,6 +13,7 @@ pytest_plugins = [
     "tests.support.clickhouse",
     "tests.support.generic",
     "tests.support.folders",
+    "tests.support.clouds",
     "tests.support.flights",
     "tests.support.console",
     "tests.support.everything",

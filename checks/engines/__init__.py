@@ -13,12 +13,18 @@ from checks.engines.sources import Address, Source
 ENGINES = {
     "postgresql": "checks.engines.postgresql:PostgreSQL",
     "mysql": "checks.engines.mysql:MySQL",
+    "bigquery": "checks.engines.bigquery:BigQuery",
+    "snowflake": "checks.engines.snowflake:Snowflake",
     "trino": "checks.engines.trino:Trino",
     "clickhouse": "checks.engines.clickhouse:ClickHouse",
     "hive": "checks.engines.hive:Hive",
     "duckdb": "checks.engines.duckdb:DuckDB",
     "sqlite": "checks.engines.sqlite:SQLite",
     "folder": "checks.engines.files:Folder",
+    "s3": "checks.engines.files.remote.engines:S3",
+    "gs": "checks.engines.files.remote.engines:Gcs",
+    "abfss": "checks.engines.files.remote.engines:Azure",
+    "iceberg": "checks.engines.files.iceberg:IcebergCatalog",
     # The last, since it takes any scheme that SQLAlchemy has a dialect for.
     "sqlalchemy": "checks.engines.generic:Generic",
 }

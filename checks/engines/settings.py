@@ -33,6 +33,9 @@ class Settings(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
+    # With any other setting changed, a stored secret could go to another server.
+    harmless: ClassVar[frozenset[str]] = frozenset({"database", "username"})
+
     @classmethod
     def read(cls, address: Address) -> Self:
         """A SourceError names no unknown option: it may be the tail of a password with a ?."""

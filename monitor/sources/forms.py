@@ -31,8 +31,6 @@ _WIDGETS: dict[str, FieldMaker] = {
         **options,
     ),
 }
-# With any other setting changed, a stored secret could go to another server.
-_HARMLESS = {"database", "username"}
 
 
 def _engines() -> dict[str, type[Engine]]:
@@ -119,7 +117,15 @@ class SourceForm(forms.ModelForm[Source]):
 
     @property
     def _setting_names(self) -> list[str]:
-        return list(dict.fromkeys(name for names in self._boxes.values() for name in names))
+        """Engines share some boxes. A box that is new goes after the one that it follows."""
+        merged: list[str] = []
+        for names in self._boxes.values():
+            position = 0
+            for name in names:
+                if name not in merged:
+                    merged.insert(position, name)
+                position = merged.index(name) + 1
+        return sorted(merged, key=lambda name: name == "options")
 
     @property
     def connection_fields(self) -> list[forms.BoundField]:
@@ -153,7 +159,9 @@ class SourceForm(forms.ModelForm[Source]):
 
         def destination(settings: dict[str, Any]) -> dict[str, str]:
             named = _filled(settings).items()
-            return {k: str(v) for k, v in named if k not in _HARMLESS and not model.is_secret(k)}
+            return {
+                k: str(v) for k, v in named if k not in model.harmless and not model.is_secret(k)
+            }
 
         if destination(values) == destination(self._stored):
             return self._secrets | values

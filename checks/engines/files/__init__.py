@@ -1,25 +1,33 @@
 """A folder of files, read through a DuckDB that can reach nothing else."""
 
-from checks.base.language import gettext_noop
+import os
+from pathlib import Path
+from typing import Any, ClassVar
+
+from checks.base.errors import SourceError
+from checks.base.language import _, gettext_noop
 from checks.engines.catalogue import Catalogue
 from checks.engines.engine import Engine
 from checks.engines.files.settings import FolderSettings
+from checks.engines.settings import Settings
 
 
 class Folder(Engine):
     kind = "folder"
     label = gettext_noop("a folder")
     is_tested = True
-    settings_model = FolderSettings
+    settings_model: ClassVar[type[Settings]] = FolderSettings
     transfer_class = "checks.engines.files.transfer:FolderTransfer"
     names_are_paths = True
 
-    def open(self, settings: FolderSettings) -> Catalogue:
-        from checks.engines.duckdb.dialect import DuckDBDialect
+    def open(self, settings: Any) -> Catalogue:
         from checks.engines.files.catalogue import FolderCatalogue
         from checks.engines.files.connection import FolderConnection
 
-        return FolderCatalogue(FolderConnection(self.source, settings.path), DuckDBDialect())
+        if not os.path.isdir(settings.path):  # noqa: PTH112 (pathlib raises on a long name)
+            raise SourceError(_("There is no folder {path}.").format(path=Path(settings.path)))
+        root = Path(settings.path).resolve()
+        return FolderCatalogue(FolderConnection(self.source, f"{root}{os.sep}"), root)
 
     def bare_names(self, schema: str) -> dict[str, str]:
         from checks.engines.files.paths import TOP_SCHEMA

@@ -1,31 +1,30 @@
 """A folder's files as tables, each read through a view."""
 
+from abc import abstractmethod
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import count
-from typing import TYPE_CHECKING
+from pathlib import Path
 
 from sqlglot import exp
 
 from checks.base.columns import ColumnInfo, Kind
 from checks.base.language import ngettext
 from checks.engines.catalogue import Renamer, TableName
-from checks.engines.dialect import Dialect
 from checks.engines.duckdb.catalogue import DuckDBCatalogue
+from checks.engines.duckdb.dialect import DuckDBDialect
 from checks.engines.file_format import FileFormat
 from checks.engines.files.connection import FolderConnection
+from checks.engines.files.listing import Listing, Snapshot
 from checks.engines.files.parquet import NO_TYPE, parquet_view
-from checks.engines.files.partitions import files_in, partition_columns
-from checks.engines.files.paths import TOP_SCHEMA, DataFile
+from checks.engines.files.paths import TOP_SCHEMA, DataFile, Lake
+from checks.engines.files.table_formats import DELTA, ICEBERG, table_format
 from checks.engines.files.text.lines import EmptyFileError
 from checks.engines.files.views import View, refuse_idle_options, text_view
 from checks.sql import build
 from checks.sql.build import Sql
 from checks.time.partitions import Partition
-
-if TYPE_CHECKING:
-    from checks.engines.files.delta import Snapshot
 
 
 @dataclass(frozen=True)
@@ -44,21 +43,15 @@ class FileTable(TableName):
         return self.name
 
 
-@dataclass(frozen=True)
-class Listing:
-    files: list[DataFile]
-    # The partition columns.
-    keys: list[ColumnInfo]
-    delta: "Snapshot | None" = None
+class FilesCatalogue(DuckDBCatalogue):
+    """Tables that are made of files. A subclass says which files."""
 
-
-class FolderCatalogue(DuckDBCatalogue):
     connection: FolderConnection
     system_schemas = frozenset[str]()
 
-    def __init__(self, connection: FolderConnection, dialect: Dialect) -> None:
-        super().__init__(connection, dialect)
-        self._listings: dict[str, Listing] = {}
+    def __init__(self, connection: FolderConnection) -> None:
+        super().__init__(connection, DuckDBDialect())
+        self._listings: dict[tuple[str, str], Listing] = {}
         self._view_names: dict[TableName, str] = {}
         self._numbers = count(1)
 
@@ -79,36 +72,6 @@ class FolderCatalogue(DuckDBCatalogue):
                 table.replace(exp.Subquery(this=view.standalone, **around))
         return self.dialect.render(query)
 
-    def all_schemas(self) -> list[str]:
-        with self.connection.reading():
-            return self.connection.lake.schemas()
-
-    def all_tables(self, schema: str) -> list[str]:
-        with self.connection.reading():
-            return self.connection.lake.tables(schema)
-
-    def search_path(self) -> list[str]:
-        return [TOP_SCHEMA]
-
-    def find_table(self, *parts: str) -> TableName:
-        """SQL splits `orders.csv` at its dot, and a catalogue puts the schema before the path."""
-        if len(parts) == 2 and parts[0] in self.schemas and parts[1] in self.tables(parts[0]):
-            parts = parts[1:]
-        with self.connection.reading():
-            return FileTable(*self.connection.lake.find(".".join(parts), self.schemas))
-
-    def find_typed(self, typed: str) -> TableName:
-        return self.find_table(typed)
-
-    def _new_name(self, typed: str) -> list[str]:
-        top, _slash, below = typed.partition("/")
-        return [top, typed] if below else [typed]
-
-    def read_file(self, path: str, most_bytes: int) -> bytes:
-        found = self.connection.root / self.find_table(path).name
-        with self.connection.reading(), found.open("rb") as file:
-            return file.read(most_bytes)
-
     def as_selected(
         self,
         table: TableName,
@@ -121,15 +84,15 @@ class FolderCatalogue(DuckDBCatalogue):
         if partition and listing.keys:
             names = rename([key.name for key in listing.keys])
             keys = [replace(key, name=names[key.name]) for key in listing.keys]
-            kept = tuple(files_in(partition, at, listing.files, keys))
-        return FileTable(table.schema, table.name, file_format, kept)
+            with self.connection.reading():
+                kept = tuple(listing.files_in(partition, at, keys))
+        return replace(self._as_files(table), format=file_format, files=kept)
 
     def partition_columns(self, table: TableName) -> list[str]:
         return [column.name for column in self._listing(table).keys]
 
     def partition_values(self, table: TableName) -> list[dict[str, str | None]]:
-        partitions = dict.fromkeys(file.partition for file in self._listing(table).files)
-        return [dict(partition) for partition in partitions if partition]
+        return self._listing(table).partitions()
 
     def columns(self, table: TableName) -> list[ColumnInfo]:
         relation = self.relation(table)
@@ -167,17 +130,21 @@ class FolderCatalogue(DuckDBCatalogue):
             alias=exp.TableAlias(this=build.name(table.name)),
         )
 
+    def _as_files(self, table: TableName) -> FileTable:
+        return table if isinstance(table, FileTable) else FileTable(table.schema, table.name)
+
     def _view(self, table: TableName) -> View:
-        table = table if isinstance(table, FileTable) else FileTable(table.schema, table.name)
+        table = self._as_files(table)
         listing, options = self._listing(table), table.format or FileFormat()
-        files = listing.files if table.files is None else table.files
-        kind = "parquet" if listing.delta else next((f.kind for f in listing.files if f.kind), None)
-        refuse_idle_options(table.name, kind or "text", options)
-        if listing.delta:
-            with self.connection.watchdog.watching(self.connection.scratch.stop):
-                return listing.delta.view(
-                    files, self.connection.scratch, self.fetch, self.query_columns
-                )
+        with self.connection.reading():
+            files = listing.files if table.files is None else table.files
+        if isinstance(listing, Snapshot):
+            refuse_idle_options(table.name, "parquet", options)
+            scratch = self.connection.scratch
+            with self.connection.reading(), self.connection.watchdog.watching(scratch.stop):
+                return listing.view(files, scratch, self.fetch, self.query_columns)
+        kind = next((file.kind for file in listing.files if file.kind), "text")
+        refuse_idle_options(table.name, kind, options)
         # A partition with no rows still has columns, which another file lends it.
         for chosen in (files, *([file] for file in reversed(listing.files))):
             with suppress(EmptyFileError):
@@ -201,16 +168,58 @@ class FolderCatalogue(DuckDBCatalogue):
             return text_view(files, keys, options, self.connection.scratch, self.fetch)
 
     def _listing(self, table: TableName) -> Listing:
-        if table.name not in self._listings:
+        if (key := (table.schema, table.name)) not in self._listings:
             with self.connection.reading():
-                self._listings[table.name] = self._list(table.name)
-        return self._listings[table.name]
+                self._listings[key] = self._list(table)
+        return self._listings[key]
 
-    def _list(self, table: str) -> Listing:
-        if self.connection.lake.is_delta(table):
-            from checks.engines.files.delta import Snapshot
+    @abstractmethod
+    def _list(self, table: TableName) -> Listing: ...
 
-            snapshot = Snapshot(self.connection.root / table, table)
-            return Listing(snapshot.files, snapshot.keys, snapshot)
-        files = self.connection.lake.files(table)
-        return Listing(files, partition_columns(files))
+
+class FolderCatalogue(FilesCatalogue):
+    def __init__(self, connection: FolderConnection, root: Path) -> None:
+        super().__init__(connection)
+        self.root, self._lake = root, Lake(root)
+
+    def all_schemas(self) -> list[str]:
+        with self.connection.reading():
+            return self._lake.schemas()
+
+    def all_tables(self, schema: str) -> list[str]:
+        with self.connection.reading():
+            return self._lake.tables(schema)
+
+    def search_path(self) -> list[str]:
+        return [TOP_SCHEMA]
+
+    def find_table(self, *parts: str) -> TableName:
+        """SQL splits `orders.csv` at its dot, and a catalogue puts the schema before the path."""
+        if len(parts) == 2 and parts[0] in self.schemas and parts[1] in self.tables(parts[0]):
+            parts = parts[1:]
+        with self.connection.reading():
+            return FileTable(*self._lake.find(".".join(parts), self.schemas))
+
+    def find_typed(self, typed: str) -> TableName:
+        return self.find_table(typed)
+
+    def _new_name(self, typed: str) -> list[str]:
+        top, _slash, below = typed.partition("/")
+        return [top, typed] if below else [typed]
+
+    def read_file(self, path: str, most_bytes: int) -> bytes:
+        found = self.root / self.find_table(path).name
+        with self.connection.reading(), found.open("rb") as file:
+            return file.read(most_bytes)
+
+    def _list(self, table: TableName) -> Listing:
+        folder = self.root / table.name
+        if (name := table_format(folder)) == DELTA:
+            from checks.engines.files.delta import DeltaSnapshot
+
+            return DeltaSnapshot(folder, table.name)
+        if name == ICEBERG:
+            from checks.engines.files.iceberg import snapshot_in
+
+            return snapshot_in(folder, table.name)
+        return Listing(self._lake.files(table.name))

@@ -1,6 +1,5 @@
 """A DuckDB that can reach one folder and nothing else."""
 
-import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,24 +10,26 @@ import duckdb
 from checks.base.errors import CheckError, DataError, SourceError
 from checks.base.language import _
 from checks.engines.duckdb.connection import DuckDBConnection
-from checks.engines.files.paths import DataFile, Lake
+from checks.engines.files.paths import DataFile
 from checks.engines.files.sql import OWN_MESSAGE
 from checks.engines.files.text.lines import Scratch
 from checks.engines.files.views import View
+from checks.engines.sources import Source
 
 _OWN_ERROR = f"Invalid Input Error: {OWN_MESSAGE}"
 _BAD_PARQUET = re.compile(r"Invalid Input Error: (?:File|No magic bytes found at end of file) '")
 
 
 class FolderConnection(DuckDBConnection):
-    def _connect(self, path: Path) -> duckdb.DuckDBPyConnection:
-        if not os.path.isdir(path):  # noqa: PTH112 (pathlib raises on a name that is too long)
-            raise SourceError(_("There is no folder {path}.").format(path=path))
-        self.lake, self.scratch = Lake(path), Scratch()
-        self.root = self.lake.root
+    def __init__(self, source: Source, prefix: str) -> None:
+        """The full name of each file that it can reach starts with the prefix."""
+        self.prefix, self.scratch = prefix, Scratch()
         self.views: dict[str, View] = {}
         self.versions: dict[DataFile, tuple[int, int] | None] = {}
-        return self.open_confined(self.scratch.path, self.root)
+        super().__init__(source)
+
+    def _connect(self, path: Path) -> duckdb.DuckDBPyConnection:
+        return self.open_confined(self.scratch.path, self.prefix)
 
     @contextmanager
     def running(self, sql: str) -> Iterator[duckdb.DuckDBPyConnection]:
@@ -66,7 +67,7 @@ class FolderConnection(DuckDBConnection):
         return " ".join([self._relative(str(error)), *(named[:1] if is_about_text else [])])
 
     def _relative(self, message: str) -> str:
-        return message.replace(f"{self.root}{os.sep}", "")
+        return message.replace(self.prefix, "")
 
     @contextmanager
     def reading(self) -> Iterator[None]:

@@ -23,7 +23,7 @@ NO_TYPE = '"NULL"'
 # A value with = or ? in it, or a null that is not Hive's NULL.
 _MISREAD_FOLDER = re.compile(r"=[^/]*[=?\n]|=(?!NULL)(?i:null)/")
 _FAMILIES = {Kind.DECIMAL: Kind.INTEGER, Kind.FLOAT: Kind.INTEGER, Kind.DATE: Kind.TIMESTAMP}
-_SCHEMA_FIELDS = "column_id name type converted_type logical_type scale precision".split()
+_SCHEMA_FIELDS = "column_id name type converted_type logical_type scale precision field_id".split()
 
 
 def parquet_view(

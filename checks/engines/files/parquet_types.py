@@ -70,7 +70,8 @@ def _misread(file: DataFile) -> tuple[tuple[str, str], ...]:
     import pyarrow.parquet as pq
 
     try:
-        types = [(field.name, str(field.type)) for field in pq.read_schema(file.path)]
+        with file.path.open("rb") as stream:
+            types = [(field.name, str(field.type)) for field in pq.read_schema(stream)]
     except (pa.ArrowException, OSError) as error:
         raise CheckError(
             _("{file} could not be read: {cause}.").format(file=file.label, cause=error)

@@ -12,7 +12,7 @@ from urllib.parse import unquote
 from checks.base.errors import CheckError
 from checks.base.language import _
 from checks.base.names import match_name
-from checks.engines.files.table_formats import DELTA, table_format
+from checks.engines.files.table_formats import DELTA, ICEBERG, table_format
 
 TOP_SCHEMA = "main"
 MAX_DEPTH = 20
@@ -126,9 +126,6 @@ class Lake:
             found += self._tables_under(self.root / schema)
         return sorted(map(self._label, found))
 
-    def is_delta(self, table: str) -> bool:
-        return table_format(self.root / table) == DELTA
-
     def files(self, table: str) -> list[DataFile]:
         """Every file of the table. One that cannot be read as part of it is an error."""
         path = self.root / table
@@ -205,10 +202,10 @@ class Lake:
     def _refuse_table_format(self, folder: Path, table: str) -> None:
         if not (name := table_format(folder)):
             return
-        if name == DELTA:
+        if name in (DELTA, ICEBERG):
             message = _(
-                "{folder} is a Delta table, whose log says which of its files count. Name it as "
-                "the table, and not {table}."
+                "{folder} is a table of the format {name}, whose log says which of its files "
+                "count. Name it as the table, and not {table}."
             )
         else:
             message = _(
@@ -271,8 +268,8 @@ class Lake:
 
 def _kind_by_content(path: Path, label: str) -> str | None:
     try:
-        with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as stream:
-            start = stream.read(4)
+        with path.open("rb") as stream:
+            start = (gzip.GzipFile(fileobj=stream) if path.suffix == ".gz" else stream).read(4)
     except (EOFError, zlib.error, gzip.BadGzipFile):
         return "text"  # Its reader reports the damage.
     if name := next((name for magic, name in _OTHER_KINDS.items() if re.match(magic, start)), None):

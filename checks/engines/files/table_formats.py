@@ -4,10 +4,12 @@ import os
 import re
 from pathlib import Path
 
-DELTA = "Delta"
+from checks.engines.files.remote.object_path import ObjectPath
+
+DELTA, ICEBERG = "Delta", "Iceberg"
 DELTA_LOG = "_delta_log"
 
-_ICEBERG_METADATA = re.compile(r"v?\d.*\.metadata\.json(\.gz)?")
+ICEBERG_METADATA = re.compile(r"v?(?P<version>\d+).*\.metadata\.json(\.gz)?")
 _HIVE_TRANSACTION = re.compile(r"(base|(delete_)?delta_\d{7,})_\d{7,}(_\d+)?(_v\d+)?")
 _REMOVED = re.compile(r'"removed"\s*:\s*\[[^]]*')
 
@@ -23,10 +25,8 @@ def table_format(folder: Path) -> str | None:
         return "Spark Structured Streaming"
     if _has_uncommitted_files(folder, names):
         return "Databricks DBIO"
-    if "metadata" in names and any(
-        map(_ICEBERG_METADATA.fullmatch, _names_in(folder / "metadata"))
-    ):
-        return "Iceberg"
+    if "metadata" in names and any(map(ICEBERG_METADATA.fullmatch, _names_in(folder / "metadata"))):
+        return ICEBERG
     return "Hive ACID" if any(map(_HIVE_TRANSACTION.fullmatch, names)) else None
 
 
@@ -47,6 +47,8 @@ def _has_uncommitted_files(folder: Path, names: list[str]) -> bool:
 
 def _names_in(folder: Path) -> list[str]:
     try:
+        if isinstance(folder, ObjectPath):
+            return list(folder.store.entries(folder.key))
         return os.listdir(folder)  # noqa: PTH208 (making a Path of each name takes longer)
     except OSError:  # One closed folder must not hide the tables beside it.
         return []

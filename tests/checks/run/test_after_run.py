@@ -8,7 +8,6 @@ from datetime import timedelta
 import pytest
 
 from checks.base.errors import CheckError
-from checks.engines.sources import Address, Source
 from checks.judge.scores import scores
 from checks.rules.actions import Report
 from checks.rules.model import DataObject
@@ -101,11 +100,16 @@ def test_only_a_results_table_in_a_granted_schema_of_a_writable_source_is_writte
             )
 
 
-def test_results_are_not_written_to_a_folder(tmp_path):
-    with pytest.raises(CheckError, match="folder"):
-        append_results(
-            Source(Address("folder", database=str(tmp_path)), is_writable=True), "dq", []
-        )
+def test_results_in_a_folder_are_a_parquet_file_for_each_export(folder):
+    folder.create({"a": "bigint", "b": "bigint"}, [[1, 1], [None, 2]])
+    rows = rows_of(folder.run(*RULES))
+    source = folder.source(is_writable=True)
+    assert [append_results(source, "dq", part) for part in (rows[:1], rows, rows)] == [1, 3, 0]
+    assert folder.values(row_count(), nulls("rule_value"), table="dq") == [4, 1]
+    folder.write("sales/orders.csv", "id\n1\n")
+    for name, says in {"sales": "holds other files", "main/../../dq": "not a path"}.items():
+        with pytest.raises(CheckError, match=says):
+            append_results(source, name, rows)
 
 
 @one_engine

@@ -48,7 +48,7 @@ def test_an_engines_own_settings_get_boxes_and_its_secrets_are_not_shown(source)
     form = SourceForm(None, source)
 
     assert (form["region"].value(), form["options"].value()) == ("eu", "mode=a")
-    assert 'data-when="kind=toy"' in str(form["region"])
+    assert 'data-when="kind=toy"' in str(form["pin"])
     assert 'placeholder="Unchanged"' in str(form["pin"])
     assert "hunter" not in "".join(map(str, form))
 

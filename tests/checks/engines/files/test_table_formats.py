@@ -154,7 +154,9 @@ def test_a_delta_table_is_only_read_whole(folder):
     write(folder, "sales/u", id=[1])
     assert folder.values(row_count(), table="sales/t") == [2]
     for table in ("sales", "sales/t/z=a"):
-        assert "sales/t is a Delta table" in folder.one(row_count(), table=table).message
+        assert (
+            "sales/t is a table of the format Delta" in folder.one(row_count(), table=table).message
+        )
     with closing(Folder(folder.source())) as engine:
         assert engine.catalogue.tables("sales") == ["sales/t", "sales/u"]
 
@@ -167,7 +169,6 @@ def test_the_source_itself_can_be_the_table(folder):
 @pytest.mark.parametrize(
     ("marker", "name"),
     [
-        ("metadata/00001-4f2a.metadata.json", "Iceberg"),
         (".hoodie/hoodie.properties", "Hudi"),
         ("delta_0000002_0000002_0000/000000_0", "Hive ACID"),
     ],

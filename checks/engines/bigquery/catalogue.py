@@ -1,0 +1,154 @@
+"""What BigQuery knows of its tables. Its API tells that for nothing, unlike its SQL."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from google.cloud import bigquery
+from sqlglot import exp
+
+from checks.base.columns import ColumnInfo, Kind
+from checks.base.errors import CheckError, QuotingError, SourceError
+from checks.base.language import _
+from checks.engines.bigquery.connection import PATIENCE, BigQueryConnection
+from checks.engines.catalogue import Catalogue, TableName
+from checks.engines.dialect import Dialect
+from checks.engines.statistics import Statistics
+from checks.sql import build
+from checks.sql.build import Sql
+
+# The API has older names for some types.
+_NAMES = {"INTEGER": "INT64", "FLOAT": "FLOAT64", "BOOLEAN": "BOOL", "RECORD": "STRUCT"}
+_KINDS = {
+    "INT64": Kind.INTEGER,
+    "NUMERIC": Kind.DECIMAL,
+    "BIGNUMERIC": Kind.DECIMAL,
+    "FLOAT64": Kind.FLOAT,
+    "BOOL": Kind.BOOLEAN,
+    "STRING": Kind.TEXT,
+    "BYTES": Kind.BINARY,
+    "DATE": Kind.DATE,
+    "TIME": Kind.TIME,
+    "DATETIME": Kind.TIMESTAMP,
+    "TIMESTAMP": Kind.INSTANT,
+    "INTERVAL": Kind.INTERVAL,
+    "JSON": Kind.JSON,
+    "ARRAY": Kind.ARRAY,
+    "STRUCT": Kind.STRUCT,
+}
+_SCALES = {"NUMERIC": 9, "BIGNUMERIC": 38}
+
+
+class BigQueryCatalogue(Catalogue):
+    connection: BigQueryConnection
+    max_name_bytes = 1024
+    wants_partition_filter = True
+
+    def __init__(self, connection: BigQueryConnection, dialect: Dialect, catalog: str = "") -> None:
+        super().__init__(connection, dialect, catalog)
+        self._described: dict[TableName, bigquery.Table] = {}
+        self._others: dict[str, BigQueryCatalogue] = {}
+        try:  # It shows whether the login works, and every run needs it.
+            with connection.asking():
+                listed = connection.client.list_datasets(self.database_name, **PATIENCE)
+                self._datasets = sorted(each.dataset_id for each in listed)
+        except QuotingError as error:
+            raise (CheckError if catalog else SourceError)(str(error)) from None
+
+    @property
+    def database_name(self) -> str:
+        return self.catalog or self.connection.settings.project_id
+
+    def other_catalog(self, name: str) -> Catalogue:
+        if name not in self.connection.settings.other_projects.split(","):
+            raise CheckError(
+                _("To read the project {name}, list it in the source's other_projects.").format(
+                    name=name
+                )
+            )
+        if name not in self._others:
+            self._others[name] = BigQueryCatalogue(self.connection, self.dialect, name)
+        return self._others[name]
+
+    def all_schemas(self) -> list[str]:
+        return self._datasets
+
+    def all_tables(self, schema: str) -> list[str]:
+        dataset = bigquery.DatasetReference(self.database_name, schema)
+        with self.connection.asking():
+            listed = self.connection.client.list_tables(dataset, page_size=1000, **PATIENCE)
+            return sorted(each.table_id for each in listed)
+
+    def search_path(self) -> list[str]:
+        return list(filter(None, [self.connection.settings.dataset]))
+
+    def columns(self, table: TableName) -> list[ColumnInfo]:
+        described = self._describe(table)
+        return [self._column(each, described.table_type == "VIEW") for each in described.schema]
+
+    def query_columns(self, query: Sql) -> list[ColumnInfo]:
+        # Without FALSE, a table that must be read by partition would refuse even a dry run.
+        named = build.select([exp.Star()], build.subquery(query, "data"), exp.false())
+        fields = self.connection.dry_run(self.dialect.render(named)).schema or []
+        return [self._column(each, True) for each in fields]
+
+    def partition_columns(self, table: TableName) -> list[str]:
+        described = self._describe(table)
+        declared = described.time_partitioning or described.range_partitioning
+        return [declared.field] if declared and declared.field else []
+
+    def partition_values(self, table: TableName) -> list[dict[str, str | None]]:
+        """Only a date's partition of one day holds one value."""
+        described = self._describe(table)
+        by_time = described.time_partitioning
+        dates = [each.name for each in described.schema if each.field_type == "DATE"]
+        if not by_time or by_time.type_ != "DAY" or by_time.field not in dates:
+            return []
+        dataset = self.dialect.render(build.name(f"{described.project}.{described.dataset_id}"))
+        rows = self.connection.execute(
+            f"SELECT partition_id FROM {dataset}.INFORMATION_SCHEMA.PARTITIONS "
+            f"WHERE table_name = {self.dialect.quoted(table.name)} ORDER BY partition_id"
+        )
+        return [
+            {by_time.field: str(datetime.strptime(day, "%Y%m%d").date()) if day.isdigit() else None}
+            for (day,) in rows
+            if day and (day.isdigit() or day == "__NULL__")
+        ]
+
+    def statistics(self, table: TableName, columns: Sequence[ColumnInfo]) -> Statistics:
+        return Statistics(self._describe(table).num_rows or None)
+
+    def relation(self, table: TableName) -> exp.Table:
+        """Without its project, it would be looked for in the one that pays."""
+        relation = super().relation(table)
+        relation.set("catalog", build.name(table.catalog or self.database_name))
+        return relation
+
+    def reference(self, table: TableName) -> bigquery.TableReference:
+        project = table.catalog or self.database_name
+        return bigquery.DatasetReference(project, table.schema).table(table.name)
+
+    def _describe(self, table: TableName) -> bigquery.Table:
+        if table not in self._described:
+            with self.connection.asking():
+                found = self.connection.client.get_table(self.reference(table), **PATIENCE)
+            self._described[table] = found
+        return self._described[table]
+
+    def _column(self, field: bigquery.SchemaField, may_be_collated: bool) -> ColumnInfo:
+        type_name = self._type_name(field)
+        base = type_name.partition("<")[0]
+        kind = _KINDS.get(base, Kind.OTHER)
+        is_collated = may_be_collated or bool(field.to_api_repr().get("collation"))
+        loose = kind is Kind.TEXT and is_collated
+        comment = field.description or ""
+        return ColumnInfo(field.name, kind, type_name, comment, _SCALES.get(base), loose)
+
+    def _type_name(self, field: bigquery.SchemaField) -> str:
+        name = _NAMES.get(field.field_type, field.field_type)
+        if name == "STRUCT":
+            parts = (
+                f"{self.dialect.render(exp.to_identifier(each.name))} {self._type_name(each)}"
+                for each in field.fields
+            )
+            name = f"STRUCT<{', '.join(parts)}>"
+        return f"ARRAY<{name}>" if field.mode == "REPEATED" else name

@@ -1,0 +1,56 @@
+"""The tables of a folder in an object store."""
+
+from dataclasses import replace
+from typing import Self, cast
+
+from checks.base.columns import ColumnInfo
+from checks.engines.catalogue import TableName
+from checks.engines.file_format import FileFormat
+from checks.engines.files.catalogue import FolderCatalogue
+from checks.engines.files.listing import Listing
+from checks.engines.files.paths import DataFile
+from checks.engines.files.remote.connection import RemoteConnection
+from checks.engines.files.remote.object_path import ObjectPath
+from checks.engines.files.remote.settings import StoreSettings
+from checks.engines.files.remote.store import Store
+from checks.engines.files.views import View
+from checks.engines.sources import Source
+
+
+class RemoteCatalogue(FolderCatalogue):
+    store: Store
+
+    @classmethod
+    def of(cls, source: Source, settings: StoreSettings) -> Self:
+        connection = RemoteConnection(source, f"{settings.uri}/")
+        store = Store(settings, connection.watchdog)
+        connection.stores.append(store)
+        try:
+            store.connect()
+        except BaseException:
+            connection.close()
+            raise
+        catalogue = cls(connection, store.root)
+        catalogue.store = store
+        return catalogue
+
+    def _list(self, table: TableName) -> Listing:
+        self.store.list_all_under(cast("ObjectPath", self.root / table.name).key)
+        return super()._list(table)
+
+    def _files_view(
+        self, files: list[DataFile], keys: list[ColumnInfo], options: FileFormat
+    ) -> View:
+        """Text is read several times over, so it is fetched first."""
+        if files[0].kind == "parquet":
+            return super()._files_view(files, keys, options)
+        scratch = self.connection.scratch
+        with self.connection.reading(), self.connection.watchdog.watching(scratch.stop):
+            copies = list(map(self._downloaded, scratch.until_stopped(files)))
+        return replace(super()._files_view(copies, keys, options), standalone=None)
+
+    def _downloaded(self, file: DataFile) -> DataFile:
+        folder = self.connection.scratch.new_file().path
+        folder.mkdir()
+        self.store.download(cast("ObjectPath", file.path).key, folder / file.path.name)
+        return replace(file, path=folder / file.path.name)

@@ -1,0 +1,195 @@
+"""Folders in object stores."""
+
+import gzip
+import random
+from contextlib import closing
+from dataclasses import replace
+
+import pyarrow as pa
+import pytest
+from deltalake import write_deltalake
+
+from checks.base.errors import CheckError, SourceError
+from checks.engines import engine_class
+from checks.engines.sources import Address, Source
+from checks.run.results_table import append_results
+from checks.tables.session import Session
+from tests.checks.engines.files.test_table_formats import delete_by_vector
+from tests.checks.run.test_after_run import RULES, rows_of
+from tests.support.clouds.lakes import S3_LOGIN
+from tests.support.comparing import counts, exported, match, run_across
+from tests.support.folders import FolderWarehouse
+from tests.support.rules import custom, duplicates, metric, nulls, outliers, row_count
+from tests.support.servers import free_port
+
+pytestmark = pytest.mark.xdist_group("lakes")
+
+
+@pytest.fixture(params=["s3", "gs"])
+def lake(request):
+    return request.getfixturevalue(request.param)
+
+
+def opened(url):
+    address = Address.parse(url)
+    return closing(engine_class(address.scheme)(Source(address)))
+
+
+def bytes_read(lake, *rules, **options):
+    """The rules' values, and how much was fetched for them."""
+    with Session({"default": lake.source()}) as session:
+        values = lake.values(*rules, session=session, **options)
+        return values, session.engine("default").catalogue.store.bytes_read
+
+
+def test_a_bucket_is_read_like_a_folder(lake):
+    lake.write_arrow("orders [1].parquet", id=[1, 2, 2], x=[1.0, float("nan"), 9.0])
+    lake.write("sales/people.csv.gz", gzip.compress(b"id;name\n1;Ann\n2;\n"))
+    lake.write("sales/events/dt=2026-01-30/000000_0", '{"id": 1}\n')
+    lake.write("sales/events/dt=2026-01-31/000000_0", '{"id": 2}\n{"id": 3}\n')
+    rules = [row_count(), duplicates("id"), custom("row_condition", "x <= 5")]
+    assert lake.values(*rules, table="orders [1]") == [3, 1, 2]
+    assert lake.values(nulls("name"), table="sales/people") == [1]
+    on_day = {"table": "sales/events", "partition": "dt=${yyyy-MM-dd}"}
+    assert lake.values(metric("sum", "id"), **on_day) == [5]
+    with opened(lake.url) as engine:
+        assert engine.catalogue.schemas == ["main", "sales"]
+        assert engine.catalogue.tables("sales") == ["sales/events", "sales/people.csv.gz"]
+
+
+def test_only_the_partition_and_columns_of_the_rule_are_fetched(s3):
+    noise = [random.Random(n).randbytes(500).hex() for n in range(2000)]
+    for day in (30, 31):
+        s3.write_arrow(f"t/dt=2026-01-{day}/a.parquet", id=range(2000), noise=noise)
+    size = (s3.path / "t/dt=2026-01-31/a.parquet").stat().st_size
+    day = {"partition": "dt=${yyyy-MM-dd}"}
+    values, fetched = bytes_read(s3, duplicates("id"), **day)
+    assert (values, fetched < size / 10) == ([0], True)
+    assert size * 0.9 < bytes_read(s3, duplicates("noise"), **day)[1] < size * 1.2
+
+
+def test_the_query_for_failing_rows_names_the_files_as_duckdb_would(s3):
+    s3.write_arrow("t.parquet", id=[1, 9])
+    assert f"s3://{s3.prefix}/t.parquet" in s3.one(outliers("id", max=5)).failing_rows_sql
+
+
+def test_a_delta_table_is_read_at_its_latest_version(s3):
+    def write(mode, **columns):
+        write_deltalake(s3.path / "t", pa.table(columns), mode=mode, partition_by=["zone"])
+
+    write("error", id=[1, 2], zone=["a/b", "c d"])
+    write("overwrite", id=[10, 20, 40], zone=["a/b", "c d", "c d"])
+    assert s3.values(metric("sum", "id")) == [70]
+    assert s3.values(metric("sum", "id"), partition="zone=a%2Fb") == [10]
+
+
+def test_a_deletion_vector_is_applied_in_a_bucket(s3):
+    allowed = {"delta.enableDeletionVectors": "true"}
+    write_deltalake(s3.path / "t", pa.table({"id": [1, 2, 4]}), configuration=allowed)
+    delete_by_vector(s3, 1, s3.path / "t/vector.bin")
+    log = s3.path / "t/_delta_log" / f"{1:020}.json"
+    assert "points outside" in s3.one(row_count()).message
+    remote = f"s3://{s3.prefix}".replace(" ", "%20")
+    log.write_text(log.read_text().replace(s3.path.as_uri(), remote))
+    assert s3.values(metric("sum", "id")) == [5]
+
+
+def test_nothing_outside_the_folder_or_the_grant_is_read(s3):
+    s3.write_arrow("open/t.parquet", id=[1])
+    s3.write_arrow("pay/t.parquet", id=[1])
+    inner = s3.source(schemas=frozenset({"open"}))
+    inner_only = Source(replace(inner.address, database=f"{inner.address.database}/open"))
+    for source, own in ((inner, "open/t"), (inner_only, "t")):
+        for other in ("'pay/t'", "'../pay/t'", f"'s3://{s3.prefix}/pay/t.parquet'"):
+            rule = custom("sql_metric", f"SELECT count(*) FROM {other}")
+            assert "There is no table" in s3.one(rule, table=own, source=source).message
+    with opened(inner_only.address.as_url()) as engine, pytest.raises(CheckError):
+        engine.connection.execute(f"FROM 's3://{s3.prefix}/pay/t.parquet'")
+
+
+def test_rows_are_exported_to_a_bucket_and_compared_with_it(lake, tmp_path):
+    local = FolderWarehouse(tmp_path / "local")
+    local.write_arrow("t.parquet", id=[1, 2], note=["a", None])
+    lake.write_arrow("out/old.parquet", id=[1])
+    assert exported(local, lake, tmp_path, table="out/u.parquet") == 2
+    with pytest.raises(CheckError, match="exists already"):
+        exported(local, lake, tmp_path, table="out/u.parquet")
+    (result,) = run_across(local, lake, match("out/u", "other", keys=["id"]))
+    assert counts(result) == {"matched": 2}
+    assert lake.names() == ["out/old.parquet", "out/u.parquet"]
+
+
+def test_results_are_written_to_a_bucket_once(s3):
+    s3.write_arrow("t.parquet", a=[1, None], b=[1, 2])
+    rows, source = rows_of(s3.run(*RULES)), s3.source(is_writable=True)
+    assert [append_results(source, "dq", rows) for _ in range(2)] == [4, 0]
+    assert s3.values(row_count(), table="dq", partition="finished_on=2026-02-01") == [4]
+
+
+def test_the_usual_variables_give_the_login_and_the_endpoint(s3, aws, monkeypatch):
+    write_deltalake(s3.path / "t", pa.table({"id": [1, 2]}))
+    s3.source()
+    for name, value in (S3_LOGIN | {"endpoint_url": aws}).items():
+        monkeypatch.setenv(f"AWS_{name.upper()}", value)
+    assert s3.values(row_count(), source=Source(Address.parse(f"s3://{s3.prefix}"))) == [2]
+
+
+def test_the_machines_session_token_does_not_go_with_a_sources_own_keys(s3, receiver, monkeypatch):
+    from checks.engines.files.delta import DeltaSnapshot
+    from checks.engines.files.remote.store import Store
+    from checks.engines.watchdog import Watchdog
+
+    for name in ("ACCESS_KEY_ID", "SECRET_ACCESS_KEY", "SESSION_TOKEN"):
+        monkeypatch.setenv(f"AWS_{name}", "of-the-machine")
+    receiver.usually = (403, "")
+    settings = s3.settings.model_copy(update={"endpoint": receiver.url.removesuffix("/hook")})
+    store = Store(settings, Watchdog(60))
+    for attempt in (store.connect, lambda: DeltaSnapshot(store.root / "t", "t")):
+        receiver.requests.clear()
+        with pytest.raises(CheckError):
+            attempt()
+        sent = str([each.headers for each in receiver.requests])
+        assert ("Credential=weir" in sent, "of-the-machine" in sent) == (True, False)
+
+
+def test_a_store_that_is_down_is_worth_another_try_and_a_wrong_folder_is_not(s3):
+    s3.write_arrow("t.parquet", id=[1])
+    address = s3.source().address
+    down = address.options | {"endpoint": f"http://127.0.0.1:{free_port()}"}
+    result = s3.one(row_count(), source=Source(replace(address, options=down)))
+    assert (result.temporary, result.message[:14]) == (True, "Cannot connect")
+    for wrong in (replace(address, host="nothing"), replace(address, database="nothing")):
+        result = s3.one(row_count(), source=Source(wrong))
+        assert (result.temporary, result.message[:18]) == (False, "There is no folder")
+
+
+def test_a_cancelled_run_asks_the_store_for_nothing_more(s3):
+    s3.write_arrow("t.parquet", id=[1])
+    with Session({"default": s3.source()}) as session:
+        session.engine("default")
+        session.cancel()
+        assert s3.values(row_count(), session=session) == ["The run was cancelled."]
+
+
+@pytest.mark.parametrize(
+    ("url", "says"),
+    [
+        ("s3://lake?endpoint=http://127.0.0.1:9", "a login of its own"),
+        ("gs://lake?endpoint=http://127.0.0.1:9", "a login of its own"),
+        ("abfss://lake@account?endpoint=http://127.0.0.1:9", "a login of its own"),
+        ("bigquery://test?endpoint=http://127.0.0.1:9", "a login of its own"),
+        ("iceberg://?catalog_type=glue&endpoint=http://127.0.0.1:9", "a login of its own"),
+        ("snowflake://u@a/d?private_key_file=/k&endpoint=http://127.0.0.1:9", "a login of its own"),
+        ("s3://lake?region=localhost/", "The region is"),
+        ("abfss://lake@localhost.localdomain", "The storage_account is"),
+        ("s3://lake/a/../b", "The prefix is"),
+        ("s3:///a", "The bucket is"),
+        ("s3://key:secret@lake", "takes no password"),
+        ("s3://lake?access_key_id=weir", "Give both"),
+    ],
+)
+def test_settings_that_could_send_the_machines_login_astray_are_refused(url, says):
+    """Only the settings are read. No client is made."""
+    address = Address.parse(url)
+    with pytest.raises(SourceError, match=says):
+        engine_class(address.scheme).settings_model.location(address)
