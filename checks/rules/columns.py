@@ -44,8 +44,7 @@ class _Rewriter:
             "path": self._path,
             "window": lambda window: window | {"column": self.column(window["column"])},
         }
-        own = {"filter": "sql", "about": "columns", "partition": "path", "window": "window"}
-        kinds = own | {"incremental": "window", "group_by": "columns"} | _widgets(spec)
+        kinds = _OWN_KEYS | _widgets(spec)
         return spec | {
             key: by_kind[kind](spec[key])
             for key, kind in kinds.items()

@@ -200,10 +200,14 @@ def with_new_names(
     session: Session, described: Json, specs: Sequence[Json], table: str, names: Mapping[str, str]
 ) -> list[Json]:
     """The specs, for the object under the name `table` and with its columns under these names."""
-    dialect = session.engine(described["source"]).dialect.sqlglot
+    engine = session.engine(described["source"])
+    dialect = engine.dialect.sqlglot
     if described.get("dialect") == "googlesql":
         dialect = Dialect.get_or_raise("bigquery")
-    was, now = (split_name(each)[-1] if each else "" for each in (described.get("table"), table))
+    was, now = (
+        split_name(each)[-1] if each and not engine.names_are_paths else each
+        for each in (described.get("table", ""), table)
+    )
     new = NewNames(dialect, was, now, {old.casefold(): new for old, new in names.items()})
     return [columns.renamed(spec, new) for spec in specs]
 
