@@ -23,7 +23,7 @@ from checks.tables.amounts import not_numbers
 from checks.tables.column import Column
 
 _VALUE, _FILLED, _UNREADABLE = "weir_value", "weir_filled", "weir_unreadable"
-_RANK, _TOTAL, _LOWEST = "weir_rank", "weir_total", "weir_lowest"
+_RANK, _TOTAL, _DISTANCE = "weir_rank", "weir_total", "weir_distance"
 _LARGEST_WHOLE_FLOAT = 2**53
 # What a sum of floats gets right, and what a square root is taken to.
 _FLOAT_DIGITS, _ROOT_DIGITS = Context(prec=14), Context(prec=24)
@@ -38,7 +38,7 @@ def ranked(scan: Scan, requests: Sequence[Request]) -> Statement:
         totals[_UNREADABLE] = build.count(first.unreadable.condition)
     statement = Statement.over_groups(scan, requests[0].only, {_VALUE: first.column.sql}, totals)
     kept = [build.column(alias, name) for name in statement.relation.this.named_selects]
-    windows = _windows(statement, {type(metric) for metric in metrics.values()})
+    windows = _windows(statement, first.column, {type(metric) for metric in metrics.values()})
     items = [*kept, *map(build.alias, windows.values(), windows)]
     statement.relation = build.subquery(build.select(items, statement.relation), alias)
     for request, metric in metrics.items():
@@ -54,22 +54,28 @@ def ranked(scan: Scan, requests: Sequence[Request]) -> Statement:
     return statement
 
 
-def _windows(statement: Statement, kinds: set[type]) -> dict[str, Sql]:
+def _windows(statement: Statement, column: Column, kinds: set[type]) -> dict[str, Sql]:
     value, filled = (build.column(statement.scan.table.alias, name) for name in (_VALUE, _FILLED))
     groups, windows = list(statement.groups), dict[str, Sql]()
     if Quantile in kinds:
-        # How many values are this one or lower.
-        windows[_RANK] = exp.Window(
+        keys = [value]
+        dialect = column.dialect
+        if not dialect.nan_is_largest and (is_nan := dialect.not_a_number(value, column.info)):
+            keys.insert(0, build.when(is_nan, build.number(1), build.number(0)))
+        so_far = exp.Window(
             this=exp.Sum(this=filled),
             partition_by=groups,
-            order=exp.Order(expressions=[exp.Ordered(this=value, nulls_first=True)]),
+            order=exp.Order(expressions=[exp.Ordered(this=key, nulls_first=True) for key in keys]),
             spec=exp.WindowSpec(
                 kind="ROWS", start="UNBOUNDED", start_side="PRECEDING", end="CURRENT ROW"
             ),
         )
-        windows[_TOTAL] = exp.Window(this=exp.Sum(this=filled), partition_by=groups)
+        # A value's rank is how many are that one or lower. A sum would be a slower decimal.
+        sums = {_RANK: so_far, _TOTAL: exp.Window(this=exp.Sum(this=filled), partition_by=groups)}
+        windows |= {name: build.cast(each, exp.DType.BIGINT) for name, each in sums.items()}
     if Variance in kinds:
-        windows[_LOWEST] = exp.Window(this=exp.Min(this=value), partition_by=groups)
+        lowest = exp.Window(this=exp.Min(this=value), partition_by=groups)
+        windows[_DISTANCE] = _distance(value, lowest, column)
     return windows
 
 
@@ -103,10 +109,9 @@ def _quantile(statement: Statement, metric: Quantile) -> Reader:
 def _variance(statement: Statement, metric: Variance) -> Reader:
     """From distances to the lowest value. The squares of large values would lose digits."""
     column = metric.column
-    value, filled, lowest = (
-        build.column(statement.scan.table.alias, name) for name in (_VALUE, _FILLED, _LOWEST)
+    value, filled, distance = (
+        build.column(statement.scan.table.alias, name) for name in (_VALUE, _FILLED, _DISTANCE)
     )
-    distance = _distance(value, lowest, column)
     cells = [
         statement.place(aggregate)
         for aggregate in (
@@ -137,13 +142,15 @@ def _variance(statement: Statement, metric: Variance) -> Reader:
 
 
 def _distance(value: Sql, lowest: Sql, column: Column) -> Sql:
-    """As a float. Exact numbers are subtracted first, in a type with room for the difference."""
+    """As a float. Exact numbers are subtracted first, unless their signs could overflow that."""
     as_double = column.dialect.as_double
+    of_floats = as_double(value) - as_double(lowest)
     if column.info.kind is Kind.FLOAT:
-        return exp.Paren(this=as_double(value) - as_double(lowest))
+        return of_floats
     if column.info.kind is Kind.INTEGER:
-        wide = exp.DataType.build("DECIMAL(38, 0)")
-        value, lowest = (exp.Cast(this=each, to=wide) for each in (value, lowest))
+        return build.when(
+            build.any_of(value < 0, lowest >= 0), as_double(value - lowest), of_floats
+        )
     return as_double(value - lowest)
 
 

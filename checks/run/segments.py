@@ -22,6 +22,7 @@ from checks.rules.model import Check
 from checks.run import history, verdicts
 from checks.run.history import History, Past, Stored
 from checks.run.verdicts import Verdict
+from checks.tables.cells import Shown
 
 SEGMENTS_LISTED = 100
 
@@ -265,6 +266,11 @@ def _passes(statuses: Counter[Status]) -> str:
 
 def _name(check: Check, segment: Segment) -> str:
     """Its values are marked as contents of rows, which viewers and alerts are not given."""
-    values = (each if each and isinstance(each, str) else json.dumps(each) for each in segment)
-    pairs = zip(check.rule.group_by, values, strict=True)
-    return "/".join(f"{column}={quoted(value)}" for column, value in pairs)
+    pairs = zip(check.rule.group_by, segment, strict=True)
+    return "/".join(f"{column}={quoted(_as_text(value))}" for column, value in pairs)
+
+
+def _as_text(value: Shown) -> str:
+    if value is None:
+        return "NULL"
+    return value if value and isinstance(value, str) else json.dumps(value)

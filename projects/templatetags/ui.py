@@ -30,6 +30,7 @@ _BADGES = {
     "unresolved": ("bad", "bell", pgettext_lazy("status", "Unresolved")),
     "pass": ("good", "circle-check", pgettext_lazy("status", "Pass")),
     "alarm": ("bad", "alert-triangle", pgettext_lazy("status", "Alarm")),
+    "warning": ("doubtful", "alert-triangle", pgettext_lazy("status", "Warning")),
     "error": ("broken", "alert-octagon", pgettext_lazy("status", "Error")),
     "no_data": ("doubtful", "circle-dashed", pgettext_lazy("status", "No data")),
     "learning": ("busy", "hourglass", pgettext_lazy("status", "Learning")),

@@ -101,6 +101,8 @@ class ConditionsField(forms.Field):
         }
         widget = ConditionsInput(measures, **offers)
         rows = [_row(each) for each in parsed.conditions]
+        if template.counts_rows and not rows:
+            rows = [_row(Condition("percent", absolute=False, operator=">", number=""))]
         kind = "dynamic" if is_dynamic else "fixed" if alarm or required else "never"
         initial = {"joiner": parsed.joiner, "rows": rows, "kind": kind}
         super().__init__(widget=widget, initial=initial, required=required, **options)

@@ -27,6 +27,7 @@ def values(result):
     return {key: each.value for key, each in from_written(result.segments).items()}
 
 
+@pytest.mark.core
 def test_each_segment_has_the_value_that_a_filter_gives_and_the_whole_keeps_its_own(warehouse):
     groups = {"a": [1, 1, 4, None], "A": [1, 2, 9], "a ": [2, 3, 3], None: [5, 9, 30]}
     rows = [
@@ -74,11 +75,12 @@ def test_counts_and_sums_share_one_statement_and_the_worst_come_first(warehouse)
     assert filled.message == (
         "email is missing in 4 of 55 rows (7.27%). 3 of 4 segments fail, worst "
         "region=«south»/web=«1»: email is missing in 2 of 2 rows (100%). Alarms when "
-        "percent > 10%. Also region=«null»/web=«1», region=«north»/web=«0»."
+        "percent > 10%. Also region=«NULL»/web=«1», region=«north»/web=«0»."
     )
     assert (few.status, few.message) == ("pass", "55 rows. All 4 segments pass.")
 
 
+@pytest.mark.core
 def test_a_segment_that_vanished_has_no_rows(warehouse):
     load(warehouse, north=[9, 9, 9], south=[3, 2, 0], closed=[1, 0, 0])
     fell, empty, many, share = warehouse.run(

@@ -21,6 +21,7 @@ def between(values, share):
     return below + (above - below) * (place % 1)
 
 
+@pytest.mark.core
 def test_they_are_exact_with_ties_and_nulls_and_share_one_statement(warehouse):
     draw = random.Random(1)
     cents = [Decimal(draw.randrange(-30, 30) * 7) / 100 for _ in range(100)]
@@ -43,12 +44,22 @@ def test_they_are_exact_with_ties_and_nulls_and_share_one_statement(warehouse):
     assert len({sql for each in results for sql in each.statements}) == 1
 
 
+@pytest.mark.core
 def test_large_numbers_lose_no_digits_and_a_limit_is_met_exactly(warehouse):
     big = 9 * 10**18
     rows = [[big + n, Decimal(n) / 10, 1e9 + n, (n - 2) * big] for n in (1, 2, 3)]
     warehouse.create({"n": "bigint", "d": "decimal(10,2)", "f": "double", "far": "bigint"}, rows)
     rules = [metric("median", "n"), *(metric("stddev", name) for name in ("n", "d", "f", "far"))]
     assert warehouse.values(*rules) == [big + 2, 1, Fraction(1, 10), 1, big]
+
+
+@pytest.mark.engines("duckdb", "postgresql", "hive", "clickhouse", "trino")
+def test_nan_is_the_highest_value(warehouse):
+    warehouse.create({"x": "double"}, ["NaN", 1.0, 2.0])
+    median, highest, stddev = warehouse.values(
+        metric("median", "x"), metric("quantile", "x", quantile=1), metric("stddev", "x")
+    )
+    assert (median, math.isnan(highest), math.isnan(stddev)) == (2, True, True)
 
 
 def test_text_is_ranked_as_numbers_or_refused(warehouse):

@@ -34,6 +34,7 @@ EXAMPLES = {
 }
 
 
+@pytest.mark.core
 def test_every_format_means_the_same_on_every_engine(warehouse):
     assert set(EXAMPLES) == set(get_args(Format))
     rows = [
@@ -88,6 +89,7 @@ def test_plain_sqlite_lists_the_rows_that_the_pattern_refuses(warehouse, name, p
     assert texts - {text for (text,) in listed} == set(filter(pattern.search, texts)) != set()
 
 
+@pytest.mark.core
 def test_lengths_count_characters_and_trailing_spaces(warehouse):
     warehouse.create({"s": "text"}, ["", "数据", "ab ", "abcdef", None])
     assert warehouse.values(
@@ -98,6 +100,7 @@ def test_lengths_count_characters_and_trailing_spaces(warehouse):
     ) == [3, 2, 3, 0, 6, Fraction(11, 4)]
 
 
+@pytest.mark.core
 def test_trim_takes_white_space_off_both_ends_and_nothing_else(warehouse):
     texts = ["", " \t\r\n", "\tn/a ", "n /a", "N/A", "tn/at", None]
     warehouse.create({"s": "text", "n": "bigint"}, [[text, 1] for text in texts])

@@ -75,7 +75,12 @@ def test_a_quantile_that_was_typed_goes_when_another_metric_is_chosen(pages, new
 
 
 def test_a_warning_is_added_beside_the_alarm_that_the_form_shows(pages, new):
-    typed = {"warn_kind": "fixed", "warn_operator": ">", "warn_number": "1,000", "group_by": ["dt"]}
+    typed = {
+        "warn_kind": "fixed",
+        "warn_measure": "value",
+        "warn_number": "1,000",
+        "group_by": ["dt"],
+    }
     submit(pages, f"{new}?template=nulls", columns=["email"], **typed)
 
     spec = Rule.objects.get().spec
