@@ -5,6 +5,7 @@ from typing import ClassVar
 
 from sqlglot import exp
 
+from checks.base.columns import Kind
 from checks.base.fields import Name, parameter
 from checks.base.language import _, gettext_noop, ngettext
 from checks.base.numbers import show
@@ -31,6 +32,9 @@ class Freshness(Template):
     include_future: bool = parameter(
         "switch", gettext_noop("Count times that are in the future"), default=False
     )
+    end_of_day: bool = parameter(
+        "switch", gettext_noop("A date stands for the end of its day"), default=False
+    )
 
     def metric(self, rows: Rows) -> Metric:
         times = times_of(rows[self.column])
@@ -48,6 +52,8 @@ class Freshness(Template):
         if not self.include_future and datetime.fromisoformat(reading.details["newest"]) > latest:
             reading = replace(reading, details=self._without_future(context.rows, latest))
         age = context.now.astimezone(UTC) - datetime.fromisoformat(reading.details["newest"])
+        if self.end_of_day and context.rows[self.column].info.kind is Kind.DATE:
+            age -= timedelta(days=1)
         return replace(reading, value=Fraction(age // timedelta(microseconds=1), 60_000_000))
 
     def _without_future(self, rows: Rows, latest: datetime) -> dict[str, object]:

@@ -1,18 +1,16 @@
-import re
 from collections.abc import Collection, Mapping
 from contextlib import suppress
-from fnmatch import fnmatchcase
 from fractions import Fraction
 from typing import ClassVar, Self
 
-from pydantic import model_validator
+from pydantic import NonNegativeInt, model_validator
 
 from checks.base.errors import CheckError
-from checks.base.fields import Name, Names, invalid, parameter
+from checks.base.fields import Model, Name, Names, Text, invalid, parameter
 from checks.base.language import _, first_few, gettext_noop
 from checks.base.names import match_name
 from checks.measure.metrics import Aggregate, Metric, Reading
-from checks.sql.type_names import has_type
+from checks.sql.type_names import has_type, is_like
 from checks.tables.rows import Rows
 from checks.tables.table import Table
 from checks.templates.base import Context, Template
@@ -21,6 +19,16 @@ _NAMES_IN_A_MESSAGE = 8
 
 # The columns at fault, by how.
 _Faults = dict[str, Collection[str]]
+
+
+class Minor(Model):
+    """What else is expected, though its lack is only a small fault."""
+
+    columns: Names = []
+    required: Names = []
+    forbidden: Names = []
+    types: dict[Name, Text] = {}
+    positions: dict[Name, NonNegativeInt] = {}
 
 
 class Schema(Template):
@@ -44,7 +52,7 @@ class Schema(Template):
         gettext_noop("One on each line. A * stands for any characters."),
         default=[],
     )
-    types: dict[Name, Name] = parameter(
+    types: dict[Name, Text] = parameter(
         "mapping",
         gettext_noop("Types"),
         gettext_noop("A kind such as integer, number, text or date, or the source's own type."),
@@ -53,6 +61,28 @@ class Schema(Template):
     )
     ordered: bool = parameter(
         "switch", gettext_noop("The columns must be in the order listed"), default=False
+    )
+    positions: dict[Name, NonNegativeInt] = parameter(
+        "mapping",
+        gettext_noop("Positions"),
+        gettext_noop("The first column is at 0."),
+        default={},
+        max_length=2_000,
+    )
+    min_columns: NonNegativeInt | None = parameter(
+        "text", gettext_noop("Fewest columns"), default=None
+    )
+    max_columns: NonNegativeInt | None = parameter(
+        "text", gettext_noop("Most columns"), default=None
+    )
+    match_case: bool = parameter(
+        "switch", gettext_noop("Letter case counts in the names"), default=False
+    )
+    minor: Minor | None = parameter(
+        "yaml",
+        gettext_noop("Minor faults"),
+        gettext_noop("Keys such as required or types. Together their faults add 0.5 to the value."),
+        default=None,
     )
 
     @model_validator(mode="after")
@@ -64,7 +94,8 @@ class Schema(Template):
     @property
     def _is_declared(self) -> bool:
         """Whether the rule says what to expect, and so needs no accepted columns."""
-        return bool(self.columns or self.required or self.forbidden or self.types)
+        is_counted = self.min_columns is not None or self.max_columns is not None
+        return is_counted or bool(self.minor) or any(getattr(self, key) for key in Minor.model_fields)
 
     def metric(self, rows: Rows) -> Metric:
         return Aggregate("count")
@@ -83,32 +114,49 @@ class Schema(Template):
         else:
             faults = _changes(context.accepted_columns or {}, current)
         value = Fraction(sum(map(len, faults.values())))
-        return Reading(value, reading.rows, {"columns": current, **faults})
+        details: dict[str, object] = {"columns": current, **faults}
+        most = len(current) if self.max_columns is None else self.max_columns
+        if not (self.min_columns or 0) <= len(current) <= most:
+            value, details["count"] = value + 1, len(current)
+        minor = self.minor and self.model_copy(update={**self.minor.model_dump(), "ordered": False})
+        if minor and any((lesser := minor._faults(table)).values()):
+            details |= {how: _both(faults[how], lesser[how]) for how in faults}
+            value += Fraction(1, 2)
+        return Reading(value, reading.rows, details)
 
     def _faults(self, table: Table) -> _Faults:
         current, dialect = table.columns, table.engine.dialect.sqlglot
         listed, required = (
-            list(dict.fromkeys(_as_spelt(name, current) for name in names))
+            list(dict.fromkeys(self._as_spelt(name, current) for name in names))
             for names in (self.columns, self.required)
         )
-        types = {_as_spelt(name, current): written for name, written in self.types.items()}
+        types = {self._as_spelt(name, current): written for name, written in self.types.items()}
+        positions = {self._as_spelt(name, current): at for name, at in self.positions.items()}
+        moved = [name for at, name in enumerate(current) if positions.get(name, at) != at]
+        named = dict.fromkeys([*listed, *required, *types, *positions])
         order = [name for name in listed or required if name in current] if self.ordered else []
         pairs = zip(order, (name for name in current if name in order), strict=True)
         return {
             "added": [n for n in current if (listed and n not in listed) or self._forbids(n)],
-            "dropped": [n for n in dict.fromkeys([*listed, *required, *types]) if n not in current],
+            "dropped": [name for name in named if name not in current],
             "retyped": {
                 name: {"from": written, "to": current[name].type_name}
                 for name, written in types.items()
                 if name in current and not has_type(current[name], written, dialect)
             },
             # The first alone, since one column that moves shifts all those that it passes.
-            "out_of_order": [name for name, found in pairs if name != found][:1],
+            "out_of_order": [name for name, found in pairs if name != found][:1] + moved,
         }
 
     def _forbids(self, name: str) -> bool:
-        patterns = (re.sub(r"[?[]", r"[\g<0>]", each.casefold()) for each in self.forbidden)
-        return any(fnmatchcase(name.casefold(), pattern) for pattern in patterns)
+        fold = str if self.match_case else str.casefold
+        return any(is_like(fold(name), fold(pattern)) for pattern in self.forbidden)
+
+    def _as_spelt(self, typed: str, names: Collection[str]) -> str:
+        if not self.match_case:
+            with suppress(CheckError):
+                return match_name(typed, names, what="column", where=_("the table"))
+        return typed
 
     def describe(self, reading: Reading) -> str:
         details = reading.details
@@ -131,6 +179,9 @@ class Schema(Template):
             for how, names in changes.items()
             if names
         )
+        if "count" in details:
+            count = _("there are {count:,}").format(count=details["count"])
+            found = _("; ").join(filter(None, [found, count]))
         if not found:
             return _("The columns are as expected")
         if self._is_declared:
@@ -153,7 +204,7 @@ def _changes(accepted: Mapping[str, str], current: Mapping[str, str]) -> _Faults
     }
 
 
-def _as_spelt(typed: str, names: Collection[str]) -> str:
-    with suppress(CheckError):
-        return match_name(typed, names, what="column", where=_("the table"))
-    return typed
+def _both(one: Collection[str], other: Collection[str]) -> Collection[str]:
+    if isinstance(one, dict) and isinstance(other, dict):
+        return other | one
+    return list(dict.fromkeys([*one, *other]))
