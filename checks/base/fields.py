@@ -83,6 +83,13 @@ def invalid(key: str, message: str) -> PydanticCustomError:
     return PydanticCustomError("invalid", "{message}", {"key": key, "message": message})
 
 
+def mistake_at(path: Location, message: str) -> ValidationError:
+    """An error about a place in a document that no model is validating."""
+    return ValidationError.from_exception_data(
+        "document", [{"type": "value_error", "loc": path, "input": None, "ctx": {"error": message}}]
+    )
+
+
 def refuse_unknown_keys(data: dict[str, Any], known: list[str]) -> None:
     for key in data:
         if key not in known:

@@ -21,8 +21,8 @@ from checks.time.calendars import NO_CALENDAR
 
 
 def add_file_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("file", type=Path, help="the rules or a Dataplex spec, in YAML or JSON")
-    parser.add_argument("--table", help="the table that a Dataplex spec is about")
+    parser.add_argument("file", type=Path, help="a rule file, or another tool's checks")
+    parser.add_argument("--table", help="the table, for a file that names none")
     add_rename_argument(parser, "--rename", "in place of every object's own")
     add_source_arguments(parser)
     add_date_argument(parser)

@@ -4,11 +4,11 @@ Names and reasons are stored with the rules, so they are in English whoever impo
 """
 
 import hashlib
+import inspect
 import json
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from decimal import Decimal
 from itertools import islice
 from typing import Any
 
@@ -20,12 +20,13 @@ from checks.rules.model import Check, DataObject, Rule, RuleFile
 
 Keys = dict[str, Any]
 
+# The object of a check that is on no table.
+NO_TABLE = {"name": "other checks", "query": "select 1 as one"}
 # The label that says which file an object or a rule came from.
 ORIGIN = "imported_from"
 
 _MAX_NAME_LENGTH, _ROOM_FOR_A_NAME = 200, 180
 _MOST_LABELS = 63
-_NUMBER = re.compile(r"[-+]?(\d{1,40}(\.\d{0,40})?|\.\d{1,40})([eE][-+]?\d\d?)?", re.ASCII)
 
 
 class UntranslatableError(ValueError):
@@ -39,6 +40,7 @@ class ImportedFile(RuleFile):
     positions: list[int] = []
     # Set if the file is all of a project, so that whatever it lacks is gone.
     origin: str | None = None
+    source: str = "default"
 
     def checks(self, default_zone: str = "UTC") -> list[Check]:
         checks = zip(self.positions, super().checks(default_zone), strict=True)
@@ -65,7 +67,7 @@ class Collector:
                 keys = described | translate()
                 rules = self._rules_of(keys.pop("object", on))
                 rule = Rule.model_validate(keys)
-            except ValueError as error:
+            except (ValueError, ArithmeticError) as error:
                 rules = self._rules_of(on)
                 rule = Rule.model_validate(described | never_passing(_reason(error)))
         rules[self._count] = rule
@@ -75,6 +77,7 @@ class Collector:
         """The fields of an `ImportedFile`."""
         filled = [(described, rules) for described, rules in self._objects.values() if rules]
         return {
+            "source": self._source,
             "objects": [
                 described.model_copy(update={"rules": with_unique_names(list(rules.values()))})
                 for described, rules in filled
@@ -90,7 +93,7 @@ class Collector:
         return self._objects[identity][1]
 
 
-def _reason(error: ValueError) -> str:
+def _reason(error: Exception) -> str:
     if not isinstance(error, ValidationError):
         return str(error)
     path, message = problems(error)[0]
@@ -130,6 +133,34 @@ def with_unique_names(rules: Sequence[Rule]) -> list[Rule]:
     return named
 
 
+def translate_with(function: Callable[..., Keys], *first: object, **given: object) -> Keys:
+    """Calls a function whose parameters are named as a check's arguments are."""
+    try:
+        inspect.signature(function).bind(*first, **given)
+    except TypeError as error:
+        raise UntranslatableError(f"Weir does not know these arguments: {error}.") from None
+    return function(*first, **given)
+
+
+def text_of(value: object, key: str) -> str:
+    if not (isinstance(value, str) and value.strip()):
+        raise UntranslatableError(f"{key} must be text.")
+    return value
+
+
+def list_of(value: object, key: str) -> list[Any]:
+    """Of plain values."""
+    if not isinstance(value, list) or any(isinstance(each, dict | list) for each in value):
+        raise UntranslatableError(f"{key} must be a list of values.")
+    return value
+
+
+def keys_of(value: object, key: str) -> Keys:
+    if not isinstance(value, dict | None):
+        raise UntranslatableError(f"{key} must be a set of keys and values.")
+    return value or {}
+
+
 def as_description(text: object) -> str | None:
     return text.strip()[:MAX_TEXT_LENGTH] or None if isinstance(text, str) else None
 
@@ -140,29 +171,6 @@ def as_labels(labels: Mapping[str, object]) -> dict[str, str]:
     return {
         key[:_MAX_NAME_LENGTH]: text[:_MAX_NAME_LENGTH] for key, text in islice(plain, _MOST_LABELS)
     }
-
-
-def is_number(written: object) -> bool:
-    return isinstance(written, str | int | float) and bool(_NUMBER.fullmatch(str(written).strip()))
-
-
-def number(written: object, key: str) -> Decimal:
-    if not is_number(written):
-        raise UntranslatableError(f"{key} must be a number.")
-    return Decimal(str(written).strip())
-
-
-def alarm_outside(
-    low: object, high: object, *, strict_min: bool = False, strict_max: bool = False
-) -> str:
-    """The alarm for a value that must be within the bounds, of which None is no bound."""
-    bounds = {"<=" if strict_min else "<": low, ">=" if strict_max else ">": high}
-    given = {sign: number(each, "A bound") for sign, each in bounds.items() if each is not None}
-    if not given:
-        raise UntranslatableError("It has neither a lowest nor a highest value.")
-    if list(given) == ["<", ">"] and given["<"] == given[">"]:
-        return f"value != {given['<']:f}"
-    return " or ".join(f"value {sign} {bound:f}" for sign, bound in given.items())
 
 
 def all_of(conditions: Iterable[str | None]) -> str | None:

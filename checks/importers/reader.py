@@ -5,15 +5,13 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from checks.base.errors import InputError
-from checks.base.fields import problems
 from checks.base.language import _
-from checks.importers import dataplex
-from checks.rules.documents import Document, decode, read_documents
+from checks.importers import dataplex, other_tools
+from checks.rules.documents import MAX_BYTES, Document, decode, read_documents
 from checks.rules.model import RuleFile
 
 MAX_MANIFEST_BYTES = 200 * 2**20
 
-_PROBLEMS_SHOWN = 20
 # In JSON, no text value can hold this with its quotes as they are.
 _DBT_KEY = '"dbt_schema_version"'
 
@@ -32,23 +30,30 @@ def is_manifest(content: bytes) -> bool:
     return is_json and any(_DBT_KEY.encode(each) in content for each in ("utf-8", "utf-16-le"))
 
 
+def text_of_file(content: bytes, file: str) -> str:
+    """Raises InputError if it is too large for its kind."""
+    return decode(content, file, MAX_MANIFEST_BYTES if is_manifest(content) else MAX_BYTES)
+
+
 def read_rules(
     content: bytes, file: str, *, table: str | None = None, source: str | None = None
 ) -> RuleFile:
     """The objects of all the file's documents. Each mistake is named with its file and line.
 
-    A document is Weir's own or a Dataplex spec. `table` and `source` say what a spec is about.
+    The format is told from the content. `table` and `source` say what another tool's is about.
     """
     if is_manifest(content):
         from checks.importers.dbt.project import read_project
 
         _refuse_table(table, file)
-        return read_project(decode(content, file, MAX_MANIFEST_BYTES), file, source)
+        return read_project(text_of_file(content, file), file, source)
     documents = read_documents(content, file)
     if not documents:
         raise InputError(
             _("{file}:1: The file is empty. It should start with 'objects:'.").format(file=file)
         )
+    if any(other_tools.format_of(document.data) for document in documents):
+        return other_tools.read(documents, content, table, source)
     parts = [_validate(document, table, source) for document in documents]
     calendars = [part.calendar for part in parts if part.calendar is not None]
     for document, part in zip(documents, parts, strict=True):
@@ -75,11 +80,7 @@ def _validate(document: Document, table: str | None, source: str | None) -> Rule
             )
         own = RuleFile.model_validate(document.data)
     except ValidationError as error:
-        lines = []
-        for path, message in problems(error)[:_PROBLEMS_SHOWN]:
-            key = next((f"{step}: " for step in reversed(path) if isinstance(step, str)), "")
-            lines.append(f"{document.place(path)}: {key}{message}")
-        raise InputError("\n".join(lines)) from None
+        raise document.refusal(error) from None
     _refuse_table(table, document.place(()))
     return own
 

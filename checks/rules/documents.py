@@ -10,15 +10,17 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import yaml
+from pydantic import ValidationError
 
 from checks.base.errors import InputError
-from checks.base.fields import Location
+from checks.base.fields import Location, problems
 from checks.base.language import _
 
 MAX_BYTES = 10 * 2**20
 MAX_DEPTH = 32
 MAX_NODES = 1_000_000
 
+_PROBLEMS_SHOWN = 20
 _NULLS = frozenset({"", "~", "null", "Null", "NULL"})
 # JSON writes an emoji as two escapes, which libyaml refuses.
 _SURROGATE_PAIR = re.compile(r"(?<!\\)\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}", re.IGNORECASE)
@@ -35,6 +37,14 @@ class Document:
         while path and path not in self.lines:
             path = path[:-1]
         return f"{self.file}:{self.lines.get(path, 1)}"
+
+    def refusal(self, error: ValidationError) -> InputError:
+        """Names each mistake with its file and line."""
+        lines = []
+        for path, message in problems(error)[:_PROBLEMS_SHOWN]:
+            key = next((f"{step}: " for step in reversed(path) if isinstance(step, str)), "")
+            lines.append(f"{self.place(path)}: {key}{message}")
+        return InputError("\n".join(lines))
 
 
 def decode(content: bytes, file: str, most_bytes: int = MAX_BYTES) -> str:

@@ -10,6 +10,13 @@ from weir.cli import main
 
 SAMPLES = Path(__file__).parents[1] / "checks/importers/samples"
 
+_FILES = {
+    "soda3-postgres": "soda.yml",
+    "gx": "suite-1.json",
+    "gx018": "suite-0.18.json",
+    "datacontract": "contract.yaml",
+}
+
 # By a check's name: pass, warn, fail, or error if the tool gave no verdict.
 Verdicts = dict[str, str]
 Results = dict[str, dict[str, Any]]
@@ -22,8 +29,29 @@ def results_of(file: Path, url: str, *options: str) -> list[dict[str, Any]]:
     return list(json.loads(printed.getvalue())["results"])
 
 
-def weirs_verdicts(file: Path, url: str, *options: str) -> Results:
-    return {result["rule"]: result for result in results_of(file, url, *options)}
+def samples_of(tool: str, folder: Path) -> dict[str, Path]:
+    """The tool's sample for the dirty table, and a copy of it for the empty one."""
+    sample = SAMPLES / _FILES[tool]
+    copy = folder / sample.name
+    copy.write_text(sample.read_text().replace("orders", "returns"))
+    return {"orders": sample, "returns": copy}
+
+
+def sample_results(tool: str, url: str, folder: Path) -> list[dict[str, Any]]:
+    return [
+        result
+        for table, file in samples_of(tool, folder).items()
+        for result in results_of(file, url, *(["--table", table] if file.suffix == ".json" else []))
+    ]
+
+
+def by_name(results: list[dict[str, Any]]) -> Results:
+    return {result["rule"]: result for result in results}
+
+
+def in_order(theirs: Verdicts, results: list[dict[str, Any]]) -> Results:
+    """Raises ValueError unless there is one result for each check."""
+    return dict(zip(theirs, results, strict=True))
 
 
 def differences(theirs: Verdicts, ours: Results) -> list[str]:

@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from checks.base.fields import Location, problems
+from checks.base.fields import mistake_at, problems
 from checks.base.language import _, gettext_noop
 from checks.importers.dataplex.filters import parse_filter
 from checks.importers.dataplex.rules import as_rule, catalog_rules
@@ -35,7 +35,7 @@ def as_object(data: dict[str, Any], table: str | None, source: str | None) -> Da
     """Raises ValidationError, with paths into the document and their keys in snake_case."""
     given = {snake_case(key) for key, value in data.items() if value is not None}
     for key in given & set(OTHER_KINDS):
-        raise _error((key,), _(OTHER_KINDS[key]))
+        raise mistake_at((key,), _(OTHER_KINDS[key]))
     scan: Settings
     if "data_quality_spec" in given:
         scan = Scan.model_validate(data)
@@ -77,15 +77,9 @@ def _about(*path: str | int) -> Iterator[None]:
     except ValidationError as error:
         key, message = problems(error)[0]
         names = [step for step in key if isinstance(step, str)]
-        raise _error(path, ": ".join([*names[-1:], message])) from None
+        raise mistake_at(path, ": ".join([*names[-1:], message])) from None
     except ValueError as error:
-        raise _error(path, str(error)) from None
-
-
-def _error(path: Location, message: str) -> ValidationError:
-    return ValidationError.from_exception_data(
-        "spec", [{"type": "value_error", "loc": path, "input": None, "ctx": {"error": message}}]
-    )
+        raise mistake_at(path, str(error)) from None
 
 
 def _named_table(scan: Settings) -> str:

@@ -7,12 +7,12 @@ A condition is written as the macro writes it, so the database judges both in th
 
 import re
 from collections.abc import Callable
-from fractions import Fraction
 from functools import partial
 from typing import Any
 
 from checks.importers.dbt.data_test import DataTest, NeedsCompiledSqlError
-from checks.importers.imported import Keys, alarm_outside, all_of, enclosed, is_number, number
+from checks.importers.imported import Keys, all_of, enclosed
+from checks.importers.thresholds import Zone, fit_outliers, is_number, number
 
 _NAME = re.compile(r'(?!\d)(\w+)|"([^".]+)"|`([^`.]+)`')
 _TEXT = re.compile(r"'((?!hive_)(?:[^'\\]|'')*)'")
@@ -174,11 +174,6 @@ def _within(sql: str, low: object, high: object, strictly: object) -> str:
     return " and ".join(tests)
 
 
-def _is_exact(bound: object) -> bool:
-    """Whether a float holds it exactly, so that no column's type can move the edge."""
-    return is_number(bound) and Fraction(str(bound)) == Fraction(float(str(bound)))
-
-
 def _between(
     test: DataTest,
     column_name: str,
@@ -187,8 +182,7 @@ def _between(
     strictly: bool = False,
 ) -> Keys:
     name = column_in(column_name)
-    # With no upper bound, SQL lets NaN pass and `outliers` does not.
-    if name and _is_exact(max_value) and (min_value is None or _is_exact(min_value)):
+    if name and fit_outliers(min_value, max_value):
         keys = {"template": "outliers", "column": name, "min": min_value, "max": max_value}
         strict = {"strict_min": bool(strictly) and min_value is not None, "strict_max": strictly}
         return keys | strict | {"ignore_nulls": True}
@@ -268,7 +262,7 @@ def _metric(function: str, column_name: str, alarm: str) -> Keys:
 def _outside(low: object, high: object, strictly: object) -> str:
     given = [bound for bound in (low, high) if bound is not None]
     _require(given and all(map(is_number, given)))
-    return alarm_outside(low, high, strict_min=bool(strictly), strict_max=bool(strictly))
+    return Zone.between(low, high, bool(strictly), bool(strictly)).inverse.alarm()
 
 
 def _metric_between(

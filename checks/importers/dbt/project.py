@@ -12,6 +12,7 @@ from checks.importers.dbt.data_test import DataTest, NeedsCompiledSqlError
 from checks.importers.dbt.generic_tests import MINUTES_IN, as_template, column_in
 from checks.importers.dbt.manifest import Age, Manifest, Node, read_manifest, unreadable
 from checks.importers.imported import (
+    NO_TABLE,
     ORIGIN,
     Collector,
     ImportedFile,
@@ -57,7 +58,7 @@ class _Project:
 
     def add_test(self, collector: Collector, test: DataTest) -> None:
         node, subject = test.node, test.subject
-        on = {"name": f"{self._manifest.project} tests"[:200], "query": "select 1 as one"}
+        on = NO_TABLE | {"name": f"{self._manifest.project} tests"[:200]}
         if subject and (rows := test.rows_of(subject)):
             on = self._object(subject, rows)
         described = {

@@ -1,0 +1,148 @@
+variables: {highest: "99"}
+filter orders [large]: {where: amount >= 80}
+configurations for orders:
+  valid values for region: [north, south, east]
+checks for orders:
+  - row_count > 0
+  - row_count = 20
+  - row_count != 20
+  - row_count between 20 and 30
+  - row_count between (20 and 30]
+  - row_count between 10 and 20)
+  - row_count not between 0 and 19
+  - row_count: {warn: when < 21, fail: when < 20}
+  - row_count: {warn: when not between 1 and 19}
+  - row_count = 2: {filter: amount = 30}
+  - row_count: {fail: when between 20 and 21}
+  - missing_count(id) = 0
+  - missing_count(id) <= 2
+  - missing_count(id) < 2
+  - missing_count(note) > 0
+  - missing_count("Sales Rep") = 5
+  - missing_count(email) = 4: {missing values: [N/A, ""]}
+  - missing_count(email) = 4: {missing regex: '^\s*$'}
+  - missing_count(code) = 3: {missing format: integer}
+  - missing_percent(id) < 10%
+  - missing_percent(id) <= 10 %
+  - missing_percent(id) = 10
+  - missing_percent(id): {warn: when > 9.99, fail: when > 10}
+  - missing_percent(is_gift) <= 33.33: {filter: customer_id = 2 and amount < 75}
+  - missing_percent(is_gift) > 33.33: {filter: customer_id = 2 and amount < 75}
+  - missing_percent(is_gift) < 33.333: {filter: customer_id = 2 and amount < 75}
+  - invalid_count(status) = 0: {valid values: [paid, sent]}
+  - invalid_count(status) = 6: {valid values: [paid, sent]}
+  - invalid_percent(status) = 30: {valid values: [paid, sent]}
+  - invalid_count(status) = 3: {invalid values: [lost]}
+  - invalid_count(status) = 3: {valid values: [paid, sent], missing values: [lost]}
+  - invalid_count(status) = 8: {valid values: [paid, sent], include null: true}
+  - invalid_count(customer_id) = 3: {valid values: [1, 2, 3, 4]}
+  - invalid_count(amount) = 0: {valid min: -5, valid max: 100}
+  - invalid_count(amount) = 1: {valid min: 0}
+  - invalid_percent(amount) = 5: {valid max: 99}
+  - invalid_count(score) = 0: {valid min: 0}
+  - invalid_count(weight) = 0: {valid min: 0.1, valid max: 9}
+  - invalid_count(status) = 1: {valid length: 4}
+  - invalid_count(status) = 0: {valid min length: 4, valid max length: 5}
+  - invalid_percent(status) = 5: {valid max length: 4}
+  - invalid_count(email) = 4: {valid regex: '@\w+\.'}
+  - invalid_percent(email) = 25: {valid regex: '@\w+\.[a-z]'}
+  - invalid_count(email) = 1: {invalid regex: '^[A-Z]+@'}
+  - invalid_count(email) = 5: {valid format: email}
+  - invalid_percent(email) = 25: {valid format: email}
+  - invalid_count(email) = 10: {valid format: email, valid max length: 14}
+  - invalid_count(code) = 17: {valid format: decimal, valid min: 1.5, valid max: 2}
+  - invalid_count(id) = 0
+  - valid_count(status) = 12: {valid values: [paid, sent]}
+  - valid_count(id) = 18
+  - invalid_count(region) = 2
+  - invalid_count(code) = 17: {valid format: integer}
+  - invalid_count(code) = 18: {valid format: positive integer}
+  - invalid_count(code) = 18: {valid format: negative integer}
+  - invalid_count(code) = 15: {valid format: decimal}
+  - invalid_count(code) = 16: {valid format: decimal point}
+  - invalid_count(code) = 16: {valid format: decimal comma}
+  - invalid_count(code) = 18: {valid format: percentage}
+  - invalid_count(code) = 18: {valid format: money}
+  - invalid_count(code) = 18: {valid format: date eu}
+  - invalid_count(code) = 18: {valid format: date us}
+  - invalid_count(code) = 18: {valid format: date inverse}
+  - invalid_count(code) = 17: {valid format: date iso 8601}
+  - invalid_count(code) = 18: {valid format: time 24h}
+  - invalid_count(code) = 19: {valid format: time 12h}
+  - invalid_count(code) = 18: {valid format: ip address}
+  - invalid_count(code) = 18: {valid format: uuid}
+  - invalid_count(code) = 18: {valid format: phone number}
+  - invalid_count(code) = 18: {valid format: credit card number}
+  - duplicate_count(id) = 0
+  - duplicate_count(id) = 2
+  - duplicate_count(id) < 2
+  - duplicate_count(note) = 0
+  - duplicate_count(id, amount) = 0
+  - duplicate_count(id, customer_id) = 1
+  - duplicate_count(id) = 0: {filter: id > 2}
+  - duplicate_count(id): {warn: when > 1, fail: when > 2}
+  - duplicate_percent(id) = 10
+  - duplicate_percent(id) < 10
+  - duplicate_percent(id) <= 0
+  - min(amount) >= -5
+  - min(weight) = 0.1
+  - max(amount) < 100
+  - sum(amount) = 820.75
+  - avg(amount) between 45.59 and 45.6
+  - avg(amount) > 45.6
+  - avg(amount) = 50: {valid min: 50, valid max: 50}
+  - max(code) = 12: {valid format: decimal}
+  - min(amount) > 0: {filter: id > 1}
+  - min_length(email) = 0
+  - max_length(email) <= 16
+  - avg_length(status) > 4
+  - stddev(amount) between 31 and 32
+  - stddev_pop(amount) < 30
+  - variance(weight) > 7
+  - var_pop(weight) > 8
+  - percentile(amount, 0.5) = 45.25
+  - percentile(amount, 0.95) < 100
+  - freshness(placed_at) < 2d1h
+  - freshness(placed_at) < 1d23h59m
+  - freshness(placed_at): {warn: when > 1d, fail: when > 3d}
+  - freshness(placed_on) < 2d
+  - freshness(placed_on) < 1d
+  - freshness(due_at) < 1m: {filter: days_ago <> 5}
+  - freshness(placed_at) < 3d: {filter: id > 2}
+  - values in (customer_id) must exist in customers (id)
+  - values in id must exist in orders id
+  - values in (customer_id, region) must exist in customers (id, region)
+  - values in (id, amount) must exist in orders (id, amount)
+  - values in (days_ago) must not exist in customers (id)
+  - row_count same as customers
+  - row_count same as orders
+  - failed rows: {fail condition: amount < 0}
+  - failed rows: {name: null is no failure, fail condition: amount > 100}
+  - failed rows: {fail condition: amount < 10, warn: when > 1, fail: when > 2}
+  - failed rows: {fail query: "select * from orders where amount > ${highest};"}
+  - spread = 105: {spread expression: max(amount) - min(amount)}
+  - gifts > 4: {gifts query: select count(*) from orders where is_gift}
+  - schema: {fail: {when required column missing: [id, Sales Rep]}}
+  - schema: {fail: {when required column missing: [ID]}}
+  - schema: {warn: {when forbidden column present: [born]}}
+  - schema: {fail: {when forbidden column present: ["pii%", "*ssn"]}}
+  - schema: {fail: {when wrong column type: {id: integer, email: text, amount: numeric, weight: decimal, placed_at: timestamptz, due_at: timestamp}}}
+  - schema: {fail: {when wrong column type: {status: varchar}}}
+  - schema: {fail: {when wrong column type: {id: bigint}}}
+  - schema: {fail: {when wrong column type: {amount: decimal}}}
+  - schema: {fail: {when wrong column index: {id: 0, region: 2}}}
+  - schema: {fail: {when wrong column index: {id: 1}}}
+  - schema: {warn: {when required column missing: [phone]}, fail: {when required column missing: [id]}}
+  - schema: {warn: {when required column missing: [id]}, fail: {when forbidden column present: [note]}}
+  - schema: {fail: {when mismatching columns: {id: integer}}}
+  - invalid_count(code) = 0: {name: untranslatable format, valid format: ipv6 address}
+checks for orders [large]:
+  - row_count = 3
+  - missing_percent(email) between 33.33 and 33.33
+  - duplicate_count(id) = 0
+  - failed rows: {fail condition: amount < 80}
+checks:
+  - failed rows: {fail query: select * from customers where name is null}
+for each dataset T:
+  datasets: [customers, include returns, exclude ret%]
+  checks: [row_count = 6]
