@@ -8,6 +8,7 @@ from benchmarks import (
     alerts,
     comparisons,
     datasets,
+    dbt,
     explain,
     features,
     history,
@@ -93,6 +94,9 @@ BENCHMARKS = {
         "the same of values that all differ, PostgreSQL, 2M rows",
         1,
         partial(measures.statistics, _ORDERS, "order_id"),
+    ),
+    "dbt": Benchmark(
+        "160 generic tests on 8 dbt models of 250,000 rows, PostgreSQL, whole process", 5, dbt.tests
     ),
     "explain": Benchmark("200 planted and 200 evenly spread faults", 1, explain.measure),
     "history": Benchmark("30 days of history for a new rule, 2M rows", 1, history.measure),
