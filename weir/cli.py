@@ -15,6 +15,7 @@ from checks.base.errors import CheckError, InputError
 COMMANDS = {
     "watch": ("checks.command.watch", "Look for breaks in whole schemas, with no rules."),
     "check": ("checks.command.check", "Run a rule file once, with no server."),
+    "convert": ("checks.command.convert", "Print another tool's checks as a rule file."),
     "diff": ("checks.command.diff", "Compare two tables, queries or schemas."),
     "export": ("checks.command.export", "Write a table to a file or to another source."),
     "profile": ("checks.command.profile", "Describe a table's columns, or suggest rules for it."),

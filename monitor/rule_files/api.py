@@ -1,8 +1,9 @@
 from typing import Any
 
 from django.utils import timezone
+from django.utils.translation import gettext as _
 from drf_spectacular.utils import OpenApiParameter, extend_schema
-from rest_framework import serializers
+from rest_framework import parsers, serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -15,17 +16,30 @@ from projects.models import Role
 
 class ApplySerializer(serializers.Serializer[Any]):
     content = serializers.CharField(
-        trim_whitespace=False, allow_blank=True, help_text="A rule file."
+        trim_whitespace=False,
+        allow_blank=True,
+        required=False,
+        help_text="A rule file, or another tool's checks.",
+    )
+    upload = serializers.FileField(
+        required=False, help_text="The same as a multipart upload, which a large manifest needs."
     )
     file = serializers.CharField(
         default="rules", max_length=1000, help_text="Its name, for messages."
     )
-    table = serializers.CharField(default=None, max_length=2000, help_text="Of a Dataplex spec.")
+    table = serializers.CharField(
+        default=None, max_length=2000, help_text="Of a file that names none."
+    )
     source = serializers.CharField(  # type: ignore[assignment]
-        default=None, max_length=200, help_text="Of a Dataplex spec."
+        default=None, max_length=200, help_text="Of another tool's file."
     )
     dry_run = serializers.BooleanField(default=False)
     prune = serializers.BooleanField(default=False, help_text="Delete rules that it does not name.")
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        if ("content" in attrs) == ("upload" in attrs):
+            raise serializers.ValidationError({"content": _("Give either content or upload.")})
+        return attrs
 
 
 class ChangeSerializer(serializers.Serializer[Any]):
@@ -42,22 +56,16 @@ class PlanSerializer(serializers.Serializer[Any]):
 
 class Apply(ProjectViewSet):
     serializer_class = ApplySerializer
+    parser_classes = [*ProjectViewSet.parser_classes, parsers.MultiPartParser]
 
     @extend_schema(responses={200: PlanSerializer})
     def create(self, request: Request, **path: str) -> Response:
         """Make the project's objects and rules match a rule file: all of it, or none."""
         asked = self.valid(ApplySerializer)
         about, now = {key: asked.pop(key) for key in ("table", "source")}, timezone.now()
-        file = read_rules(asked.pop("content").encode(), asked.pop("file"), **about)
-        plan = applying.apply(
-            self.project,
-            file.objects,
-            self.user,
-            now,
-            tasks=file.tasks,
-            calendar=file.calendar,
-            **asked,
-        )
+        content = asked.pop("upload").read() if "upload" in asked else asked.pop("content").encode()
+        file = read_rules(content, asked.pop("file"), **about)
+        plan = applying.apply_file(self.project, file, self.user, now, **asked)
         return Response(PlanSerializer(plan).data)
 
 

@@ -1,6 +1,6 @@
 """Making a project's objects and rules match a rule file."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -12,7 +12,8 @@ from django.db.models import prefetch_related_objects
 from django.utils.translation import gettext as _
 
 from checks.base.errors import CheckError
-from checks.rules.model import Check, DataObject
+from checks.importers.imported import ImportedFile
+from checks.rules.model import Check, DataObject, RuleFile
 from checks.rules.tasks import Task as DescribedTask
 from checks.time.calendars import Calendar
 from monitor.alerting.audience import channel_ids, require_members
@@ -22,7 +23,13 @@ from monitor.jobs.warehouse import RequestReader
 from monitor.models import MonitoredObject, Rule, Task
 from monitor.models.rules import whole_rules
 from monitor.objects import inspection, one_time
-from monitor.objects.objects import note_shared_names, own_definition, require_scope_fits
+from monitor.objects.objects import (
+    delete_object,
+    note_shared_names,
+    own_definition,
+    require_scope_fits,
+)
+from monitor.rule_files import imports
 from monitor.rules import rules
 from monitor.sources.sources import require_granted
 from projects.audit import audit
@@ -46,8 +53,26 @@ class Plan:
     objects: list[MonitoredObject] = field(default_factory=list)
     saves: list[tuple[Rule, rules.Spec]] = field(default_factory=list)
     deletions: list[Rule] = field(default_factory=list)
+    emptied: list[MonitoredObject] = field(default_factory=list)
     tasks: list[tuple[Task, rules.Spec]] = field(default_factory=list)
     calendar: Calendar | None = None
+
+
+def apply_file(
+    project: Project, file: RuleFile, user: User, now: datetime, *, dry_run: bool, prune: bool
+) -> Plan:
+    imported = file if isinstance(file, ImportedFile) else None
+    return apply(
+        project,
+        file.objects,
+        user,
+        now,
+        tasks=file.tasks,
+        calendar=file.calendar,
+        imported=imported,
+        dry_run=dry_run,
+        prune=prune,
+    )
 
 
 def apply(
@@ -58,10 +83,15 @@ def apply(
     *,
     tasks: Sequence[DescribedTask] = (),
     calendar: Calendar | None = None,
+    imported: ImportedFile | None = None,
     dry_run: bool = False,
     prune: bool = False,
 ) -> Plan:
-    """All of it or none. With `prune`, the file's objects lose the rules that it does not name."""
+    """All of it or none. With `prune`, the file's objects lose the rules that it does not name.
+
+    Another tool's file leaves alone what it says nothing of, such as a rule's schedule. If it has
+    an origin, whatever came from there and is no longer in it is deleted.
+    """
     for source in {entry.source for entry in entries}:
         require_granted(project, source)
     checks = [check for entry in entries for check in entry.checks(project.timezone)]
@@ -83,11 +113,16 @@ def apply(
     with nullcontext() if dry_run else _alone_in(project):
         _plan_calendar(plan, project, calendar, user)
         _plan_tasks(plan, project, tasks, [check.rule.task for check in checks])
-        for entry, monitored in _matched(project, entries, full_names):
-            _plan_object(plan, monitored, entry)
-            _plan_rules(plan, monitored, entry, user, prune=prune)
+        matched = list(_matched(project, entries, full_names, imported and imported.origin))
+        for entry, monitored in matched:
+            _plan_object(plan, monitored, entry, imported)
+            _plan_rules(plan, monitored, entry, user, imported, prune=prune)
+        if imported and imported.origin:
+            _plan_gone(plan, project, imported, {each.pk for _entry, each in matched}, prune=prune)
         if not dry_run:
             _carry_out(plan, project, now)
+    for monitored in [] if dry_run else plan.emptied:  # Its history can take long to delete.
+        delete_object(monitored, now)
     return plan
 
 
@@ -122,7 +157,7 @@ def _tried(
 
 
 def _matched(
-    project: Project, entries: Sequence[DataObject], full_names: Sequence[str]
+    project: Project, entries: Sequence[DataObject], full_names: Sequence[str], origin: str | None
 ) -> Iterator[tuple[DataObject, MonitoredObject]]:
     """Each entry with the object that it describes. One table can have several objects."""
     by_name: dict[tuple[str, str], list[MonitoredObject]] = {}
@@ -139,7 +174,7 @@ def _matched(
     pairs = [
         (likeness, -position, -each.pk, each)
         for position, entry, each in namesakes
-        if _may_take_over(entry, each) and any(likeness := _likeness(entry, each))
+        if _may_take_over(entry, each, origin) and any(likeness := _likeness(entry, each, origin))
     ]
     chosen: dict[int, MonitoredObject] = {}
     taken = set()
@@ -152,8 +187,10 @@ def _matched(
         yield entry, chosen.get(position, new)
 
 
-def _may_take_over(entry: DataObject, monitored: MonitoredObject) -> bool:
+def _may_take_over(entry: DataObject, monitored: MonitoredObject, origin: str | None) -> bool:
     """Not if the names differ, the dialect would change under other rules, or one is one-time."""
+    if origin and imports.origin_of(monitored) not in (None, origin):
+        return False
     if entry.name and monitored.definition.get("name", entry.name) != entry.name:
         return False
     others = {rule.name for rule in monitored.rules.all()} - {rule.name for rule in entry.rules}
@@ -162,11 +199,13 @@ def _may_take_over(entry: DataObject, monitored: MonitoredObject) -> bool:
     return ("one_time" in monitored.definition) == bool(entry.one_time)
 
 
-def _likeness(entry: DataObject, monitored: MonitoredObject) -> tuple[int, bool, bool]:
+def _likeness(entry: DataObject, monitored: MonitoredObject, origin: str | None) -> tuple[int, ...]:
     """All false for an object with another filter and other rules, which must be left alone."""
     names = {rule.name for rule in monitored.rules.all()}
     differing = set(audit.differences(monitored.definition, own_definition(entry)))
-    return len(names & {rule.name for rule in entry.rules}), differing <= {"table"}, not names
+    is_its_own = origin is not None and imports.origin_of(monitored) == origin
+    shared = names & {rule.name for rule in entry.rules}
+    return len(shared), is_its_own, differing <= {"table"}, not names
 
 
 def _plan_calendar(plan: Plan, project: Project, calendar: Calendar | None, user: User) -> None:
@@ -200,12 +239,15 @@ def _plan_tasks(
             plan.tasks.append((task or Task(project=project), spec))
 
 
-def _plan_object(plan: Plan, monitored: MonitoredObject, entry: DataObject) -> None:
+def _plan_object(
+    plan: Plan, monitored: MonitoredObject, entry: DataObject, imported: ImportedFile | None
+) -> None:
     definition = own_definition(entry)
     if monitored.pk is None:
         monitored.name = entry.table or entry.name or entry.suggested_name()
         plan.changes.append(Change("create", monitored.name))
     else:
+        definition = imports.merged_definition(monitored, definition) if imported else definition
         # Another spelling of the table's name is no change, and starts no new history.
         definition |= {"table": monitored.definition["table"]} if entry.table else {}
         if entry.query and entry.name == monitored.name and "name" not in monitored.definition:
@@ -218,22 +260,55 @@ def _plan_object(plan: Plan, monitored: MonitoredObject, entry: DataObject) -> N
 
 
 def _plan_rules(
-    plan: Plan, monitored: MonitoredObject, entry: DataObject, user: User, *, prune: bool
+    plan: Plan,
+    monitored: MonitoredObject,
+    entry: DataObject,
+    user: User,
+    imported: ImportedFile | None,
+    *,
+    prune: bool,
 ) -> None:
     stored = {rule.name: rule for rule in monitored.rules.all()} if monitored.pk else {}
-    for check in entry.checks():
+    newest = max(stored.values(), key=lambda rule: rule.pk, default=None)
+    for written, check in zip(entry.rules, entry.checks(), strict=True):
         rule = stored.pop(check.rule.name, None)
         spec = rules.spec_of(check.rule, rule.owners if rule else [user.username])
+        if imported and newest:
+            spec |= imports.kept_settings(written, rule, newest)
         differences = audit.differences(rule.spec, spec) if rule else {}
         if rule is None or differences:
             action: Literal["create", "update"] = "update" if rule else "create"
             plan.changes.append(Change(action, monitored.name, check.rule.name, differences))
             plan.saves.append((rule or Rule(object=monitored), spec))
-    if prune:
-        plan.changes += [Change("delete", monitored.name, name) for name in stored]
-        plan.deletions += stored.values()
-    else:
-        require_scope_fits(entry, (rule.spec for rule in stored.values()))
+    left = _plan_deletions(plan, monitored, stored.values(), imported and imported.origin, prune)
+    require_scope_fits(entry, (rule.spec for rule in left))
+
+
+def _plan_deletions(
+    plan: Plan, monitored: MonitoredObject, unnamed: Iterable[Rule], origin: str | None, prune: bool
+) -> list[Rule]:
+    """Gives the rules that stay."""
+    left = []
+    for rule in unnamed:
+        if prune or (origin and imports.origin_of(rule) == origin):
+            plan.changes.append(Change("delete", monitored.name, rule.name))
+            plan.deletions.append(rule)
+        else:
+            left.append(rule)
+    return left
+
+
+def _plan_gone(
+    plan: Plan, project: Project, file: ImportedFile, matched: set[int], *, prune: bool
+) -> None:
+    """An object stays if someone added it, or added a rule to it that is not pruned."""
+    for monitored in imports.objects_from(project, file, but=matched):
+        is_its_own = imports.origin_of(monitored) == file.origin
+        rules_of = monitored.rules.all()
+        left = _plan_deletions(plan, monitored, rules_of, file.origin, prune and is_its_own)
+        if is_its_own and not left:
+            plan.changes.append(Change("delete", monitored.name))
+            plan.emptied.append(monitored)
 
 
 def _carry_out(plan: Plan, project: Project, now: datetime) -> None:

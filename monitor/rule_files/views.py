@@ -18,6 +18,8 @@ from projects.people.access import ProjectRequest, project_view
 from projects.web import pages
 from projects.web.forms import errors_onto, posted
 
+_CHANGES_SHOWN, _WARNINGS_SHOWN = 1_000, 20
+
 
 @project_view(Role.EDITOR)
 def upload(request: ProjectRequest) -> HttpResponse:
@@ -26,25 +28,37 @@ def upload(request: ProjectRequest) -> HttpResponse:
     context: dict[str, object] = {"form": form}
     if form.is_valid():
         apply = partial(
-            applying.apply,
+            applying.apply_file,
             request.project,
-            form.rules.objects,
+            form.rules,
             request.user,
             timezone.now(),
-            tasks=form.rules.tasks,
-            calendar=form.rules.calendar,
             prune=form.cleaned_data["prune"],
         )
         with errors_onto(form):
             plan = apply(dry_run=True)
             digest = hashlib.sha256("".join(sorted(map(_said, plan.changes))).encode()).hexdigest()
             if request.POST.get("approved") == digest:
-                count = len(apply().changes)
+                count = len(apply(dry_run=False).changes)
                 said = ngettext("Made {count:,} change.", "Made {count:,} changes.", count)
                 messages.success(request, said.format(count=count))
                 return redirect("rules", request.project.name)
+            context |= _shown(plan)
             context |= {"plan": plan, "digest": digest, "has_changed": "approved" in request.POST}
     return render(request, "monitor/import_rules.html", context)
+
+
+def _shown(plan: applying.Plan) -> dict[str, object]:
+    """Of a long plan, the deletions come first."""
+    changes = plan.changes
+    if len(changes) > _CHANGES_SHOWN:
+        changes = sorted(changes, key=lambda change: change.action != "delete")
+    return {
+        "changes": changes[:_CHANGES_SHOWN],
+        "more_changes": len(changes[_CHANGES_SHOWN:]),
+        "warnings": plan.warnings[:_WARNINGS_SHOWN],
+        "more_warnings": len(plan.warnings[_WARNINGS_SHOWN:]),
+    }
 
 
 def _said(change: applying.Change) -> str:

@@ -6,8 +6,7 @@ from collections import Counter
 from pathlib import Path
 
 from checks.base.errors import InputError
-from checks.importers.reader import read_file
-from checks.rules.documents import decode
+from checks.importers.reader import is_manifest, read_file, text_of_file
 from weir.commands import client
 from weir_gate.command import add_project_argument
 
@@ -15,10 +14,10 @@ _SIGNS = {"create": "+", "update": "~", "delete": "-"}
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("file", type=Path, help="the rules, in YAML or JSON")
+    parser.add_argument("file", type=Path, help="a rule file, or another tool's checks")
     add_project_argument(parser)
-    parser.add_argument("--table", help="the table that a Dataplex spec is about")
-    parser.add_argument("--source", help="the name of that table's source (default: default)")
+    parser.add_argument("--table", help="the table, for a file that names none")
+    parser.add_argument("--source", help="the source for another tool's checks (default: default)")
     parser.add_argument("--dry-run", action="store_true", help="show the changes and make none")
     parser.add_argument(
         "--prune", action="store_true", help="delete rules of the file's objects that it lacks"
@@ -26,15 +25,18 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    file = str(arguments.file)
+    file, content = str(arguments.file), read_file(arguments.file)
+    text = text_of_file(content, file)
     body = {
         "file": file,
-        "content": decode(read_file(arguments.file), file),
         "dry_run": arguments.dry_run,
         "prune": arguments.prune,
         **{key: given for key in ("table", "source") if (given := getattr(arguments, key))},
     }
-    status, plan = client.post(arguments.project, "apply/", body)
+    if is_manifest(content):
+        status, plan = client.upload(arguments.project, "apply/", body, content)
+    else:
+        status, plan = client.post(arguments.project, "apply/", body | {"content": text})
     if status != 200 or "changes" not in plan:
         raise InputError(f"The server answered {status}, and nothing is known to have changed.")
     for change in plan["changes"]:

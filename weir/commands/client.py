@@ -15,6 +15,13 @@ def post(project: str, path: str, body: dict[str, Any]) -> tuple[int, dict[str, 
     return _request("POST", project, path, json=body)
 
 
+def upload(
+    project: str, path: str, fields: dict[str, Any], content: bytes
+) -> tuple[int, dict[str, Any]]:
+    """As `post`, with a file that may be too large for JSON."""
+    return _request("POST", project, path, data=fields, files={"upload": content})
+
+
 def get(project: str, path: str, **query: Any) -> dict[str, Any]:
     return _request("GET", project, path, params=query)[1]
 
