@@ -85,7 +85,7 @@ def _guesses(values: Floats, seasons: tuple[int, ...]) -> Floats:
     lately = np.array([middle(first, second, third), fading_mean(away, 0.7), first])
     flat = np.concatenate([lately[:, 0], fading_mean(values, 0.95)[None]])
     # Each profile as it is, and moved to where the latest values have been.
-    found = [flat, usual[1:], *(usual[1:] + lately[:2, 1:])]
+    found = [flat, usual[1:], *(usual[1:] + lately[:2, 1:]), usual[1:] + first[1:] / 2]
     if len(seasons) > 1:
         day, week = seasons
         last = lagged(values, [1])
@@ -111,7 +111,7 @@ def _last_three(rows: Floats, is_gap: Flags) -> list[Floats]:
 def _like_periods(seasons: tuple[int, ...]) -> list[Sequence[int]]:
     """Sets of distances at which a period is likely to have had the value that this one will."""
     found: list[Sequence[int]] = [
-        range(n, n * cycles + 1, n) for n in seasons[:1] for cycles in (4, 12)
+        range(n, n * cycles + 1, n) for n in seasons[:1] for cycles in (3, 8)
     ]
     if len(seasons) > 1:
         day, week = seasons

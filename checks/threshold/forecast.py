@@ -23,31 +23,32 @@ class Tuning:
     """Chosen by cross-validation. Distances are natural logarithms, so 0.1 is about 10%."""
 
     # The room on each side is a constant and a multiple of the spread.
-    below: float = 0.08
-    above: float = 0.14
-    spreads_above: float = 1.1
+    below: float = 0.076
+    above: float = 0.15
+    spreads_above: float = 1.06
     # The spread is the usual miss, weighted by how the misses in this weekday or hour and the last
     # few compare with it; the forecasters' disagreement; and the chance in a small count.
-    always: float = 0.35
+    always: float = 0.37
     in_slot: float = 0.58
-    just_now: float = 0.67
-    doubt: float = 1.1
-    chance: float = 0.55
+    just_now: float = 0.62
+    doubt: float = 1.12
+    chance: float = 0.5
     # How much it grows with each of the first two periods that gave no trusted value.
-    per_gap: float = 0.3
+    per_gap: float = 0.1
     # Leaving incidents out would make the misses look smaller than they are. So each counts as
     # this many usual misses, whatever its value was.
-    per_incident: float = 5.0
+    per_incident: float = 4.5
     # A value may take a period to come back from an incident. That period's range reaches this
     # share of the way to the incident, but never so far that halving or doubling would pass.
-    recovery: float = 0.7
+    recovery: float = 0.75
     most_recovery: float = 0.5
     # A value within this many spreads of its range is learnt from.
-    margin_below: float = 1.2
-    margin_above: float = 0.6
+    # Above the range that is fewer, the further the spread is below that of a noisy series.
+    margin: float = 1.2
+    noisy: float = 0.27
     # After three bursts in so many periods, the room above is `burst` times the smallest of them.
     # It grows by no more than `most_burst` times, so that a quiet series may still not double.
-    burst_periods: int = 84
+    burst_periods: int = 112
     burst: float = 1.4
     most_burst: float = 2.2
 
@@ -132,8 +133,8 @@ class Forecast(Model):
         if self.adopts:
             bursts = _third_largest(np.where(begins, self.scaled - expected, 0))
             above = np.clip(TUNING.burst * bursts, above, TUNING.most_burst * above)
-        margin = np.where(self.scaled < expected, TUNING.margin_below, TUNING.margin_above)
-        return Ranges(expected - below, expected, expected + above, margin * spread)
+        share = np.where(self.scaled < expected, 1, np.minimum(spread / TUNING.noisy, 1))
+        return Ranges(expected - below, expected, expected + above, TUNING.margin * share * spread)
 
     def _on_one_level(self, trust: Trust) -> tuple[Floats, Floats]:
         """The trusted values less the shifts so far, and the shifts known before each period."""
@@ -156,7 +157,7 @@ class Forecast(Model):
         just_now = fading_mean(ratios, 0.6, prior=1, weight=0.3)
         ratios[begins] = TUNING.per_incident
         lately = fading_mean(ratios, 0.95, prior=1, weight=1)
-        in_slot = fading_mean(ratios, 0.85, every=self._season, prior=lately, weight=1)
+        in_slot = fading_mean(ratios, 0.85, every=self._season, prior=lately, weight=2)
         ratio = TUNING.always + TUNING.in_slot * in_slot + TUNING.just_now * just_now
         spread = usual * ratio + TUNING.doubt * doubt
         if self._is_count:

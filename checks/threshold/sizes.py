@@ -69,7 +69,9 @@ class Sizes(Model):
         low = np.where(must_grow, last + 1, last - np.maximum(self._width * fall, undone))
         # Only growth adds up over missed periods, or a long outage would come to be in range.
         high = last + self._width * rise + (age - 1) * np.maximum(usual[:, -3], 0)
-        return Ranges(low, last + age * growth, high)
+        # A rise that is not far too large alarms once. A loss stays an incident, however small.
+        margin = np.where(self.scaled > high, np.minimum(2 * rise, 2 * _RISE * np.abs(last)), 0)
+        return Ranges(low, last + age * growth, high, margin)
 
     def _steps(self, changes: Floats, age: NDArray[np.intp], trust: Trust) -> tuple[Floats, Floats]:
         """Each change per period: as the pace to expect next, and as a move that may come again.

@@ -191,6 +191,11 @@ def test_a_table_that_never_fell_may_neither_fall_nor_stall():
     assert band(points(values), START + len(values) * DAY)[0] == values[-1] + 1
 
 
+@pytest.mark.parametrize(("factor", "expected"), [(1.05, [0]), (1.2, [0, 1]), (0.95, [0, 1])])
+def test_only_a_small_rise_is_learnt_after_one_alarm(factor, expected):
+    assert alarms(*spoilt("rarely changes", [factor] * 5)) == expected
+
+
 def test_a_constant_may_not_move_by_one():
     assert band(points([10**9] * 14), START + 14 * DAY) == (10**9, 10**9)
     assert band(points([10**9] * 13), START + 13 * DAY) is None
