@@ -78,6 +78,7 @@ def _predict(
         calendar=check.calendar,
         adopts=not check.rule.is_strong,
         is_count=check.rule.template.is_count,
+        is_whole_table=not check.keeps_its_past and not check.has_time_in_text,
     )
 
 

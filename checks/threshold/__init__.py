@@ -4,6 +4,7 @@ import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 
 from checks.judge.alarms import Sensitivity
 from checks.threshold import sizes
@@ -37,6 +38,7 @@ def predict(
     calendar: Calendar = NO_CALENDAR,
     adopts: bool = True,
     is_count: bool = True,
+    is_whole_table: bool = False,
 ) -> Prediction | None:
     """None with fewer than `MIN_POINTS` values before `at`, outages aside.
 
@@ -44,17 +46,22 @@ def predict(
 
     `normal` holds the times whose values a user has marked as normal. Unless it `adopts`, only
     those can make a new level normal. `is_count` says that whole values count things, and so vary
-    by chance when they are small, as sums do not.
+    by chance when they are small, as sums do not. A holiday does not empty a whole table.
     """
     series = Series.of(history, at, normal, calendar)
     if series is None or len(series.filled) < MIN_POINTS:
         return None
-    model: Model
-    if sizes.fits(recent := series.since_long_gap()):
-        model = sizes.Sizes(recent, _WIDTHS[sensitivity], adopts=adopts)
-    else:
-        model = Forecast(series, _WIDTHS[sensitivity], adopts=adopts, is_count=is_count)
+    recent, width = series.since_long_gap(), _WIDTHS[sensitivity]
+    forecast = partial(Forecast, series, width, adopts=adopts, is_count=is_count)
+    is_steady = sizes.fits(recent)
+    model: Model = sizes.Sizes(recent, width, adopts=adopts) if is_steady else forecast()
     ranges, trust = without_incidents(model)
+    # A period's rows can be as steady as a table's size on all but the calendar's days.
+    can_be_special = is_steady and not (is_whole_table or sizes.ignores_calendar(recent))
+    if can_be_special and (other := forecast()).may_be_special():
+        on_its_day = without_incidents(other)
+        if on_its_day[0].is_special:
+            model, (ranges, trust) = other, on_its_day
     ends = (ranges.low, ranges.expected, ranges.high)
     low, expected, high = (model.unscaled(float(end[-1])) for end in ends)
     low, high = _tidied(low, high, recent)

@@ -84,7 +84,17 @@ class Forecast(Model):
         found = special_days.at_turn_of_month(series, scaled, usual, found)
         found = special_days.like_last_year(self._last_year, usual, found)
         is_unusual = series.holidays | (usual.sides(scaled) != 0)
-        return replace(found, excused=is_unusual & (found.sides(scaled) == 0))
+        excused = is_unusual & (found.sides(scaled) == 0)
+        is_special = (found.low[-1], found.high[-1]) != (usual.low[-1], usual.high[-1])
+        return replace(found, excused=excused, is_special=is_special)
+
+    def may_be_special(self) -> bool:
+        """A quick look at whether the calendar can bear on the last range."""
+        series = self.series
+        days = [series.holidays, series.bridges, series.days_from_holiday <= 2]
+        days += [kind for turn in series.turns_of_month for kind in turn]
+        stood_out = any(abs(effect) > TUNING.below for effect in self._last_year)
+        return stood_out or any(flags[-1] for flags in days)
 
     def shape(self, trust: Trust) -> str:
         values = self._on_one_level(trust)[0]

@@ -39,6 +39,8 @@ class Ranges:
     margin: Floats | float = 0
     # The values that only the calendar explains, which say nothing about other days.
     excused: Flags | bool = False
+    # Whether the calendar bears on the last range.
+    is_special: bool = False
 
     def sides(self, values: Floats) -> NDArray[np.int_]:
         """1 above the range, -1 below it, and 0 within it or where there is no value."""
@@ -64,9 +66,8 @@ class Trust:
         return cls(series.outages | set_aside, set_aside)
 
     def is_like(self, other: "Trust") -> bool:
-        return np.array_equal(
-            [self.held_out, self.set_aside], [other.held_out, other.set_aside]
-        ) and all(
+        flags, others = [self.held_out, self.set_aside], [other.held_out, other.set_aside]
+        return np.array_equal(flags, others) and all(
             math.isclose(self.shifts.get(cell, 0), other.shifts.get(cell, 0), rel_tol=0.01)
             for cell in self.shifts | other.shifts
         )
@@ -141,7 +142,10 @@ class _Review:
                     self.found.adoptions.pop()
         elif series.normal[cell]:
             self._shift(cell, miss, undoable_for=1)
-        elif any(series.normal[before] for before in self._same_slot(cell, _PATTERN_AFTER)):
+        elif any(
+            series.normal[before] and abs(value - self._scaled[before]) <= (high - low) / 2
+            for before in self._same_slot(cell, _PATTERN_AFTER)
+        ):
             return
         elif series.values[cell] == 0:
             zeros = np.logical_and.accumulate(~(np.abs(series.values[cell:]) > 0))

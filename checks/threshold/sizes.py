@@ -31,6 +31,16 @@ def fits(series: Series) -> bool:
     return bool((moves < 0).mean() <= 0.12 or (np.abs(moves) <= 0.01 * sizes).mean() >= 0.75)
 
 
+def ignores_calendar(series: Series) -> bool:
+    """Whether it is a running total, or has stood still through every holiday so far."""
+    moves = np.diff(series.known)
+    if (moves > 0).sum() > max(3 * (moves < 0).sum(), _RARELY * len(moves)):
+        return True
+    on_holidays = moves[series.holidays[series.cells[1:]]]
+    is_still = (moves != 0).mean() <= _RARELY and len(on_holidays) and not on_holidays.any()
+    return bool(is_still and series.days_from_holiday[-1] <= 2 and not series.own_dates[-1])
+
+
 class Sizes(Model):
     """Bounds the step from the last trusted value."""
 
@@ -55,11 +65,9 @@ class Sizes(Model):
         is_even = 0.2 * np.fmax.reduce(recent, axis=1) < growth
         is_rare = rises + falls <= _RARELY * _count_before(is_trusted)
         rise = np.where(is_even | is_rare, _RISE, _BURST) * np.abs(last)
-        rise = np.maximum(rise, _REACH * np.maximum(usual[:, -3], pace / 2) * ~is_rare)
-        rise *= rises + falls > 0
-        fall = np.maximum(
-            _DIP * np.abs(last), -_REACH * np.minimum(usual[:, 2], pace / 2) * ~is_rare
-        )
+        pace = np.where(is_rare, 0, pace / 2)
+        rise = np.maximum(rise, _REACH * np.maximum(usual[:, -3], pace)) * (rises + falls > 0)
+        fall = np.maximum(_DIP * np.abs(last), -_REACH * np.minimum(usual[:, 2], pace))
         fall *= (falls > 0) | ((rises > 0) & (rises < _RISES_TO_RULE_OUT_A_FALL))
         must_grow = (growth > 0) & (2 * (recent >= _STEADY_GROWTH).sum(axis=1) >= _STEADY_PERIODS)
         must_grow &= ~self.series.holidays

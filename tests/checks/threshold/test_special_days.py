@@ -82,6 +82,34 @@ def test_a_holiday_does_not_end_the_incident_of_a_rule_that_adopts_nothing():
     assert passing(THANKSGIVING, [0.5, 1], halved, calendar=US, adopts=False) == [1]
 
 
+@pytest.mark.parametrize(
+    ("day", "is_special", "factor"),
+    [
+        (THANKSGIVING, lambda at: at == THANKSGIVING, 0.3),
+        (datetime(2026, 8, 31), lambda at: (at + DAY).day == 1, 3),
+    ],
+)
+def test_a_count_that_is_all_but_constant_has_its_special_days_too(day, is_special, factor):
+    def size(at):
+        return (1000 + at.toordinal() * 3 % 5) * (factor if is_special(at) else 1)
+
+    def passes(at, value, **options):
+        history = [(at - n * DAY, round(size(at - n * DAY))) for n in range(1, 113)]
+        found = predict(history, at, calendar=US, **options)
+        return found.low <= value <= found.high
+
+    assert passes(day, size(day))
+    assert not passes(day, size(day), is_whole_table=True)
+    assert not passes(day + 14 * DAY, 950)
+
+
+def test_a_snapshot_that_no_holiday_has_changed_may_not_shrink_on_one():
+    found = predict(
+        [(THANKSGIVING - n * DAY, 250) for n in range(1, 99)], THANKSGIVING, calendar=US
+    )
+    assert (found.low, found.high) == (250, 250)
+
+
 def test_a_table_that_always_grows_need_not_on_a_holiday():
     def low(at, calendar):
         days = [THANKSGIVING + n * DAY for n in range(-120, 9)]

@@ -196,6 +196,16 @@ def test_only_a_small_rise_is_learnt_after_one_alarm(factor, expected):
     assert alarms(*spoilt("rarely changes", [factor] * 5)) == expected
 
 
+def test_a_fortnightly_load_is_learnt():
+    assert alarms([1000 + 120 * (n // 14) for n in range(LEARNT + 30)]) == []
+
+
+def test_a_mark_excuses_only_values_like_it_on_the_same_weekday():
+    values, step = spoilt("follows a weekly cycle", [1.5] + [1] * 6 + [0.5] * 9)
+    found = alarms(values, step, adopts=False, normal={START + LEARNT * step})
+    assert found == [0, *range(7, 16)]
+
+
 def test_a_constant_may_not_move_by_one():
     assert band(points([10**9] * 14), START + 14 * DAY) == (10**9, 10**9)
     assert band(points([10**9] * 13), START + 13 * DAY) is None
