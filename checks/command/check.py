@@ -85,6 +85,11 @@ def run(arguments: Namespace) -> int:
         watched = run_each(
             session, tables, at=arguments.date, now=now, on_measured=progress.advance
         )
+        scanned = session.scanned_bytes()
+    if scanned is not None:
+        from rich.filesize import decimal
+
+        print(f"Scanned {decimal(scanned)}.", file=sys.stderr)
     if arguments.json:
         print_json([*results, *watched])
     else:

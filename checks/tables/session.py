@@ -58,6 +58,11 @@ class Session:
         for connection in list(self._root._connections):
             connection.watchdog.cancel()
 
+    def scanned_bytes(self) -> int | None:
+        """What the run has read of sources that bill by use. None if none of them tells."""
+        told = [each.scanned_bytes() for each in self._root._connections]
+        return None if set(told) <= {None} else sum(filter(None, told))
+
     def with_parameters(self, source: str, parameters: Mapping[str, str]) -> "Session":
         """This run, over a connection to the source that has these parameters and no others."""
         root, key = self._root, (source, frozenset(parameters.items()))

@@ -62,6 +62,7 @@ def measure(
     history: History,
     on_start: Callable[[], None],
     on_measured: Callable[[int], None],
+    on_scanned: Callable[[int], None],
     awaited: Sequence[str] = (),
 ) -> list[list[Result]]:
     """`on_start` is called once the `awaited` sources are reached, and not if one cannot be."""
@@ -72,10 +73,13 @@ def measure(
         pass  # The session remembers the error, and gives it to the rules.
     else:
         on_start()
-    return [
+    results = [
         run_checks(session, checks, at=at, now=now, history=history, on_measured=on_measured)
         for at, checks in by_period.items()
     ]
+    if (scanned := session.scanned_bytes()) is not None:
+        on_scanned(scanned)
+    return results
 
 
 def inspected(

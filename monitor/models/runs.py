@@ -55,6 +55,9 @@ class Run(WarehouseJob):
 
     started_at = models.DateTimeField(null=True)
     measured = models.PositiveIntegerField(default=0)
+    scanned_bytes = models.PositiveBigIntegerField(
+        null=True, help_text="On a warehouse that bills by use."
+    )
 
     verdict = models.CharField(max_length=10, choices=STATUSES, blank=True)
     score = models.FloatField(null=True)

@@ -58,7 +58,7 @@ class RunSerializer(serializers.ModelSerializer[Run]):
         model = Run
         fields = """id object rules trigger date rename state status score measured step step_rows
             instance range
-            retries problem created_at started_at finished_at""".split()
+            scanned_bytes retries problem created_at started_at finished_at""".split()
 
 
 class ResultsExportSerializer(serializers.ModelSerializer[ResultsExport]):

@@ -115,19 +115,21 @@ def _measure(run: Run, reader: Reader, rules: dict[Check, Rule], readable: _Batc
     def count(more: int) -> None:
         reader.progress.update(measured=reader.progress["measured"] + more, step="", step_rows=0)
 
-    history, on_measured = Callback(history_of(rules)), Callback(count, waits=False)
+    def add_scanned(more: int) -> None:
+        run.update(scanned_bytes=(run.scanned_bytes or 0) + more)
+
+    history = Callback(history_of(rules))
+    reports = Callback(start), Callback(count, waits=False), Callback(add_scanned)
     # The time that a gate waits for the rule counts from `started_at`, and an outage must not.
     is_timed = run.instance_id and any(r.release_after_minutes is not None for r in rules.values())
-    on_start, awaited = Callback(start), sorted(run.source_names()) if is_timed else []
+    awaited = sorted(run.source_names()) if is_timed else []
 
     def read(batch: _Batch) -> Outcomes:
         given, before = defaultdict(list), reader.progress["measured"]
         for at, check in batch:
             given[at].append(_as_run(run, check))
         try:
-            found = reader.read(
-                reads.measure, given, timezone.now(), history, on_start, on_measured, awaited
-            )
+            found = reader.read(reads.measure, given, timezone.now(), history, *reports, awaited)
         except MemoryLimitError:
             reader.progress["measured"] = before
             raise

@@ -19,3 +19,6 @@ class BigQuery(Engine):
         from checks.engines.bigquery.dialect import BigQueryDialect
 
         return BigQueryCatalogue(BigQueryConnection(self.source, settings), BigQueryDialect())
+
+    def server_version(self) -> str:
+        return ""
