@@ -87,7 +87,7 @@ def _quantile(statement: Statement, metric: Quantile) -> Reader:
     )
     # Both sides are multiplied out, so that only whole numbers are compared.
     place = (total - 1) * share.numerator
-    tests = [rank * share.denominator >= total * share.numerator]
+    tests: list[Sql] = [rank * share.denominator >= total * share.numerator]
     if metric.interpolates:
         tests = [rank * share.denominator > place, (rank - 1) * share.denominator >= place]
     cells = [

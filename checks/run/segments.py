@@ -218,7 +218,11 @@ def _distances(judged: _Judged) -> list[Fraction | float]:
     if band := verdict.details.get("band"):
         low, high = Fraction(band["low"]), Fraction(band["high"])
         return [max(low - reading.value, reading.value - high) / (high - low or 1)]
-    measured = {"value": reading.value, "percent": reading.percent, **verdict.measures}
+    measured: dict[str, Any] = {
+        "value": reading.value,
+        "percent": reading.percent,
+        **verdict.measures,
+    }
     return [
         abs((abs(number) if each.absolute else number) - Fraction(each.number))
         if (number := measured.get(each.measure)) is not None and each.holds(number)

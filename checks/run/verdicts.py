@@ -90,7 +90,7 @@ def _changes(
     alarm: Alarm, bases: Mapping[str, Base | None], value: Fraction
 ) -> dict[str, Number | None]:
     moves = {each: bases[each.change] for each in alarm.conditions if each.change}
-    return {each.measure: base and _moved(each, base, value) for each, base in moves.items()}
+    return {c.measure: _moved(c, base, value) if base else None for c, base in moves.items()}
 
 
 def _sound_bases(check: Check, at: datetime, value: Fraction, past: Past) -> dict[str, Base]:

@@ -48,7 +48,6 @@ class RuleStateSerializer(serializers.Serializer[Any]):
     object = serializers.CharField()
     status = serializers.CharField(help_text="running, unchecked, suspended, or its result's.")
     message = serializers.CharField()
-    is_warning = serializers.BooleanField()
     blocks = serializers.BooleanField()
     waived = serializers.BooleanField(source="is_waived")
     run = serializers.IntegerField(allow_null=True)

@@ -37,7 +37,7 @@ class Result:
 
     @classmethod
     def of(cls, found: results.Result) -> Self:
-        written = found.as_json() | {"status": found.status}
+        written: dict[str, Any] = found.as_json() | {"status": found.status}
         return cls(**{field.name: written[field.name] for field in fields(cls)})
 
     @property

@@ -27,7 +27,7 @@ def test_a_warning_alerts_and_opens_the_gate_and_an_alarm_then_alerts_again(
 
     opened = checked(200)
 
-    assert [(each["is_warning"], each["blocks"]) for each in opened["rules"]] == [(True, False)]
+    assert [(each["status"], each["blocks"]) for each in opened["rules"]] == [("alarm", False)]
     assert "Warnings: email filled" in opened["message"]
     assert "Warns when percent > 10%" in receiver.messages[0]["content"]
     assert (api.list("runs/")[0]["score"], api.list("results/")[0]["is_warning"]) == (0, True)
