@@ -54,6 +54,11 @@ WEIR_WEBHOOK_PROXY = url(
     _AFTER_HOST,
 )
 WEIR_WEBHOOK_PROXY_HOSTS = env.list("WEIR_WEBHOOK_PROXY_HOSTS", default=[])
+# The variables and the files that a source's or a channel's secret may name.
+WEIR_SECRETS_PREFIX = os.getenv("WEIR_SECRETS_PREFIX", "").strip()
+WEIR_SECRETS_DIR = os.getenv("WEIR_SECRETS_DIR", "").strip()
+if WEIR_SECRETS_DIR and not Path(WEIR_SECRETS_DIR).is_absolute():
+    raise ImproperlyConfigured("WEIR_SECRETS_DIR must be a full path, like /run/secrets.")
 
 # `env` would take a key that starts with $ for the name of another variable.
 WEIR_KEY_FILE = None if os.getenv("WEIR_SECRET_KEY") else key_file()

@@ -36,7 +36,9 @@ class ChannelSerializer(serializers.ModelSerializer[Channel]):
             raise serializers.ValidationError({"kind": _("A channel's kind cannot change.")})
         channel.name = data.get("name", channel.name)
         given = {key: value for key, value in self.initial_data.items() if key not in self.fields}
-        vars(channel).update(setup.save_channel(channel, given, timezone.now()))
+        is_site_admin = self.context["request"].user.is_superuser
+        new = setup.save_channel(channel, given, timezone.now(), by_site_admin=is_site_admin)
+        vars(channel).update(new)
         return channel
 
 

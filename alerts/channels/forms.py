@@ -6,7 +6,7 @@ from django.utils.translation import gettext_lazy
 from alerts.channels.kinds import KINDS
 from alerts.channels.setup import stored_settings
 from alerts.models import Channel
-from projects.web.parameters import add_parameters, read_parameters
+from projects.web.parameters import add_parameters, mention_references, read_parameters
 
 
 class ChannelForm(forms.Form):
@@ -20,6 +20,7 @@ class ChannelForm(forms.Form):
         super().__init__(data, initial={"name": channel.name})
         self._kind = KINDS[channel.kind]
         self._parameters = add_parameters(self, self._kind, stored_settings(channel))
+        mention_references(self, self._kind.secret_names())
 
     def settings(self) -> dict[str, Any]:
         """A secret that is left empty stays as it is. Any other setting is unset."""

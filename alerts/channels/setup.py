@@ -21,6 +21,7 @@ from projects.audit import audit
 from projects.models import User
 from projects.people.accounts import public_url
 from projects.store.encryption import WrongKeyError, seal, unseal
+from projects.store.references import SecretReferenceError, resolve
 from projects.web.languages import use_language
 from projects.web.validation import refusing, validated
 
@@ -28,7 +29,9 @@ from projects.web.validation import refusing, validated
 _PLACE = "base_url"
 
 
-def save_channel(channel: Channel, changes: dict[str, Any], now: datetime) -> dict[str, str]:
+def save_channel(
+    channel: Channel, changes: dict[str, Any], now: datetime, *, by_site_admin: bool = False
+) -> dict[str, str]:
     """Settings that are not given stay, and null unsets one. Changed ones are verified first.
 
     It gives the secrets that are new, which are never shown again.
@@ -41,8 +44,16 @@ def save_channel(channel: Channel, changes: dict[str, Any], now: datetime) -> di
         raise ValidationError({"name": _("Another channel has this name.")})
     before = stored_settings(channel)
     merged = {key: value for key, value in (before | changes).items() if value is not None}
-    transport = validated(KINDS[channel.kind], merged)
-    settings = transport.model_dump(mode="json")
+    references = KINDS[channel.kind].references_in(merged)
+    if not (by_site_admin or references.items() <= before.items()):
+        raise ValidationError(_("Only a site admin can make a secret name a variable or a file."))
+    transport = validated(KINDS[channel.kind], merged | _secrets_named(references))
+    settings = transport.model_dump(mode="json") | references
+    # Any other setting may decide where the secret is sent.
+    if references and settings != before and not by_site_admin:
+        raise ValidationError(
+            _("Only a site admin can change a channel whose secret names a variable or a file.")
+        )
     kept = [name for name in transport.secret_names() if name not in changes]
     if kept and before.get(_PLACE, settings.get(_PLACE)) != settings.get(_PLACE):
         problem = _("Enter it again, as the base URL has changed.")
@@ -61,7 +72,7 @@ def save_channel(channel: Channel, changes: dict[str, Any], now: datetime) -> di
 def verify(channel: Channel, now: datetime) -> None:
     if not channel.has_challenge:
         raise ValidationError(_("Only a webhook has a challenge. Send a test instead."))
-    with refusing(WrongKeyError):
+    with refusing(WrongKeyError, SecretReferenceError):
         _verify(channel, channel.transport(), now)
 
 
@@ -105,6 +116,14 @@ def send_test(channel: Channel, user: User, now: datetime) -> Sequence[Delivery]
             event_time=now.astimezone(channel.project.zone),
         )
         return outbox.queue([Notification(route, notice) for route in routes], now)
+
+
+def _secrets_named(references: dict[str, str]) -> dict[str, str]:
+    secrets = {}
+    for name, reference in references.items():
+        with refusing(SecretReferenceError, on=name):
+            secrets[name] = resolve(reference)
+    return secrets
 
 
 def _verify(channel: Channel, transport: Transport, now: datetime) -> None:

@@ -103,7 +103,9 @@ def _edit(request: ProjectRequest, channel: Channel, title: str) -> HttpResponse
     if is_current(request, f"channel:{channel.pk}") and form.is_valid():
         with errors_onto(form):
             channel.name = form.cleaned_data["name"]
-            secrets = setup.save_channel(channel, form.settings(), timezone.now())
+            secrets = setup.save_channel(
+                channel, form.settings(), timezone.now(), by_site_admin=request.user.is_superuser
+            )
             messages.success(request, _("The channel is saved."))
             return show_secret(
                 request, channel.get_absolute_url(), secrets.get("signing_secret", "")

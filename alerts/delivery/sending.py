@@ -20,6 +20,7 @@ from alerts.models import Channel, Delivery, Item
 from projects.jobs.jobs import State
 from projects.people.accounts import public_url
 from projects.store.encryption import WrongKeyError
+from projects.store.references import SecretReferenceError
 
 logger = logging.getLogger(__name__)
 
@@ -68,7 +69,7 @@ def _take(channel: Channel, now: datetime) -> tuple[Delivery, list[Item], Transp
         return None
     try:
         transport = delivery.channel.transport()
-    except WrongKeyError as error:
+    except (WrongKeyError, SecretReferenceError) as error:
         _record(delivery, items, DeliveryError(str(error)), "", now)
         return None
     is_test = items[0].kind == "test"

@@ -1,5 +1,6 @@
 from typing import Self
 
+import pydantic
 from django.db import models
 from django.urls import reverse
 from django.utils.translation import gettext as _
@@ -9,6 +10,7 @@ from alerts.channels.kinds import ALL_KINDS, MEMBERS
 from alerts.channels.kinds.base import Transport
 from projects.models import Project
 from projects.store.encryption import seal, unseal
+from projects.store.references import SecretReferenceError, resolve
 
 
 class ChannelQuerySet(models.QuerySet["Channel"]):
@@ -84,5 +86,14 @@ class Channel(models.Model):
         return self.transport_class.has_challenge
 
     def transport(self) -> Transport:
+        """Raises WrongKeyError or SecretReferenceError if a secret cannot be had."""
         settings = {} if self.is_built_in else unseal(self.sealed_settings)
-        return self.transport_class.model_validate(settings)
+        references = self.transport_class.references_in(settings)
+        secrets = {name: resolve(reference) for name, reference in references.items()}
+        try:
+            return self.transport_class.model_validate(settings | secrets)
+        except pydantic.ValidationError:
+            if not references:
+                raise
+            problem = _("The secret's variable or file holds a value that this channel cannot use.")
+            raise SecretReferenceError(problem) from None

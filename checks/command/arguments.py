@@ -24,10 +24,10 @@ def add_source_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--source",
         action="append",
-        required=True,
         metavar="[NAME=]URL",
-        help="where the tables are: a folder, or a URL such as postgresql://user@host/db; "
-        "repeat it for several",
+        help="where the tables are: a folder, a URL such as postgresql://user@host/db, or "
+        "env:VARIABLE for a variable that holds one; repeat it for several "
+        "(default: env:WEIR_SOURCE)",
     )
     parser.add_argument(
         "--allow-function",
@@ -84,10 +84,16 @@ def add_rename_argument(parser: ArgumentParser, flag: str, for_what: str) -> Non
     )
 
 
+def given_sources(arguments: Namespace) -> list[str]:
+    if not (arguments.source or os.getenv("WEIR_SOURCE")):
+        raise InputError("Give --source, or put the source's URL in the variable WEIR_SOURCE.")
+    return list(arguments.source or ["env:WEIR_SOURCE"])
+
+
 def read_sources(arguments: Namespace) -> dict[str, Source]:
     functions = frozenset(name.lower() for name in arguments.allow_function)
     sources = {}
-    for argument in arguments.source:
+    for argument in given_sources(arguments):
         given_name, url = _NAMED.findall(argument)[0]
         name = given_name or "default"
         if name in sources:
@@ -102,11 +108,21 @@ def read_sources(arguments: Namespace) -> dict[str, Source]:
 def source_at(url: str, label: str, timeout_seconds: float) -> Source:
     """The label stands in an error for the URL, which may hold a password."""
     try:
-        address = _address(url)
+        address = _address_in(url[4:]) if url.startswith("env:") else _address(url)
         engine_class(address.scheme).settings_model.location(address)  # It refuses a malformed one.
     except (ValueError, SourceError) as error:
         raise InputError(f"{label}: {error}") from None
     return Source(address, timeout_seconds=timeout_seconds)
+
+
+def _address_in(variable: str) -> Address:
+    """Other users of the machine can read a process's arguments, but not its environment."""
+    if not variable.isidentifier():
+        raise ValueError("After env:, give a variable's name, with no $.")
+    if not (given := os.getenv(variable, "").strip()):
+        raise ValueError(f"The variable {variable} is empty or not set.")
+    # A mistaken value may be a password, and Address.parse does not repeat it.
+    return _address(given) if os.path.isdir(given) else Address.parse(given)  # noqa: PTH112
 
 
 def _address(given: str) -> Address:

@@ -9,7 +9,12 @@ from pydantic import ValidationError
 
 from checks.base.errors import InputError
 from checks.base.fields import Model, problems
-from checks.command.arguments import add_date_argument, add_rename_argument, read_sources
+from checks.command.arguments import (
+    add_date_argument,
+    add_rename_argument,
+    given_sources,
+    read_sources,
+)
 from checks.engines.sources import Source
 
 M = TypeVar("M", bound=Model)
@@ -48,11 +53,11 @@ def add_destination_arguments(parser: ArgumentParser, *, required: bool) -> None
 
 def read_all_sources(arguments: Namespace, **others: str | None) -> dict[str, Source]:
     """`default`, the others that are given, and `to`, which can be written to."""
-    if len(arguments.source) > 1:
+    if len(given := given_sources(arguments)) > 1:
         raise InputError("Give one --source.")
     urls = others | {"to": arguments.to_source}
     named = [f"{name}={url}" for name, url in urls.items() if url]
-    sources = read_sources(Namespace(**vars(arguments) | {"source": [*arguments.source, *named]}))
+    sources = read_sources(Namespace(**vars(arguments) | {"source": [*given, *named]}))
     if "default" not in sources:
         raise InputError("Give the --source with no name.")
     if arguments.to_source and not arguments.to_table:

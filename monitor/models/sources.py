@@ -1,5 +1,7 @@
 """A source belongs to the site. A grant lets one project read some or all of it."""
 
+from dataclasses import replace
+
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.urls import reverse
@@ -10,8 +12,28 @@ from checks.base.errors import SourceError, SourceUnavailableError
 from checks.engines import engine_class, local_files, sources
 from monitor.models.uploads import local_copy
 from projects.models import Project
+from projects.store import references
 from projects.store.encryption import WrongKeyError, unseal
 from projects.web.languages import translated
+
+
+def with_secrets_read(address: sources.Address) -> sources.Address:
+    """With each reference replaced by what it names now. Vault rotates a username too."""
+    is_secret = engine_class(address.scheme).settings_model.is_secret
+    try:
+        return replace(
+            address,
+            username=references.resolve(address.username),
+            password=references.resolve(address.password),
+            options={
+                name: references.resolve(text) if is_secret(name) else text
+                for name, text in address.options.items()
+            },
+        )
+    except references.SecretUnavailableError as error:
+        raise SourceUnavailableError(str(error)) from None
+    except references.SecretReferenceError as error:
+        raise SourceError(str(error)) from None
 
 
 class Source(models.Model):
@@ -85,7 +107,7 @@ class Source(models.Model):
     def opened_to(self, schemas: list[str] | None, *, is_writable: bool = False) -> sources.Source:
         parameters = self.allowed_parameters
         return sources.Source(
-            self.address(),
+            with_secrets_read(self.address()),
             schemas=None if schemas is None else frozenset(schemas),
             functions=frozenset(name.lower() for name in self.functions),
             timeout_seconds=self.timeout_seconds,

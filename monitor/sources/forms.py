@@ -16,7 +16,14 @@ from monitor.sources.sources import set_url
 from projects.models import Project
 from projects.web.forms import NAME_ERRORS, CheckList, code_input, only_when, set_choices
 from projects.web.languages import translated
-from projects.web.parameters import WIDGETS, FieldMaker, WordsField, add_parameters
+from projects.web.parameters import (
+    WIDGETS,
+    FieldMaker,
+    WordsField,
+    add_parameters,
+    mention_references,
+    stands_for,
+)
 
 _WIDGETS: dict[str, FieldMaker] = {
     **WIDGETS,
@@ -103,7 +110,7 @@ class SourceForm(forms.ModelForm[Source]):
             shown, kind=kind, options=urlencode(sorted(options.items()), safe="/:,")
         )
         for name in self._secrets.keys() & self.fields.keys():
-            self.fields[name].widget.attrs["placeholder"] = _("Unchanged")
+            self.fields[name].widget.attrs["placeholder"] = stands_for(self._secrets[name])
         for name in self._setting_names:
             kinds = [kind for kind, names in self._boxes.items() if name in names]
             only_when(self, f"kind={' '.join(kinds)}", name)
@@ -113,6 +120,7 @@ class SourceForm(forms.ModelForm[Source]):
         names = add_parameters(self, engine.settings_model, {}, _WIDGETS)
         for name in names:
             self.fields[name].required = False
+        mention_references(self, filter(engine.settings_model.is_secret, names))
         return [*names, "options"] if engine.settings_model.options() else names
 
     @property

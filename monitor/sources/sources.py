@@ -12,6 +12,7 @@ from checks.engines.sources import Address
 from monitor.jobs import reads
 from monitor.jobs.warehouse import site_reader
 from monitor.models import Grant, Source
+from monitor.models.sources import with_secrets_read
 from projects.models import Project
 from projects.store.encryption import seal
 from projects.web.validation import refusing
@@ -25,7 +26,7 @@ def set_url(source: Source, url: str) -> None:
     if PurePath(url).is_absolute():
         url = local_files(url).as_url()
     with refusing(ValueError, CheckError, on="url"):
-        address = Address.parse(url)
+        address = with_secrets_read(Address.parse(url))
         engine = engine_class(address.scheme)
         source.kind, source.location = engine.kind, engine.settings_model.location(address)
     source.sealed_url = seal(url)

@@ -1,7 +1,7 @@
 """Form fields derived from a pydantic model whose fields each name a widget."""
 
 import re
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from types import NoneType
 from typing import Any, get_args
 
@@ -14,6 +14,7 @@ from pydantic.fields import FieldInfo
 
 from checks.base.errors import InputError
 from checks.rules.documents import read_documents
+from projects.store import references
 from projects.web.forms import code_input
 from projects.web.languages import translated
 
@@ -57,10 +58,20 @@ class YamlField(forms.CharField):
         return documents[0].data if documents else None
 
 
+def stands_for(secret: object) -> str:
+    """What the empty box of a stored secret shows. A reference is no secret itself."""
+    return str(secret) if references.is_reference(secret) else _("Unchanged")
+
+
+def mention_references(form: forms.BaseForm, secrets: Iterable[str]) -> None:
+    for field in (form.fields[name] for name in secrets):
+        field.help_text = f"{field.help_text} {references.hint()}".strip()
+
+
 def _secret(info: FieldInfo, options: dict[str, Any]) -> forms.Field:
-    is_stored = bool(options.pop("initial"))
-    hint = {"placeholder": _("Unchanged")} if is_stored else {}
-    options["required"] &= not is_stored
+    stored = options.pop("initial")
+    hint = {"placeholder": stands_for(stored)} if stored else {}
+    options["required"] &= not stored
     return forms.CharField(widget=forms.TextInput({"autocomplete": "off", **hint}), **options)
 
 

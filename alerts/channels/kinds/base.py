@@ -14,6 +14,7 @@ from alerts.channels.errors import DeliveryError
 from alerts.channels.outbound import Answer
 from alerts.delivery.notices import Message
 from projects.models import PHONE
+from projects.store.references import is_reference
 
 # Shorter parts of a URL are words such as `hook`, not keys.
 _SHORTEST_KEY = 8
@@ -82,6 +83,12 @@ class Transport(BaseModel):
     def secret_names(cls) -> list[str]:
         fields = cls.model_fields.items()
         return [name for name, info in fields if info.json_schema_extra == {"widget": "secret"}]
+
+    @classmethod
+    def references_in(cls, settings: Mapping[str, Any]) -> dict[str, str]:
+        """The secrets among them that name a variable or a file."""
+        names = cls.secret_names()
+        return {name: settings[name] for name in names if is_reference(settings.get(name))}
 
 
 def setting(widget: str, title: str, description: str = "", **options: Any) -> Any:
