@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from checks.threshold import band, predict
+from checks.time.calendars import Calendar
 
 START, DAY, HOUR = datetime(2025, 1, 6), timedelta(days=1), timedelta(hours=1)
 
@@ -257,8 +258,11 @@ def test_months_of_unequal_length_follow_their_year():
         st.sampled_from([0, 0, 1, 5, None]) | st.floats(-1e100, 1e100), min_size=14, max_size=60
     ),
     st.sampled_from([DAY, HOUR, 6 * HOUR, 7 * DAY, timedelta(minutes=1)]),
+    st.sampled_from(["", "01-07,01-20,02-09,02-10", "CN"]).map(Calendar.parse),
+    st.booleans(),
 )
 @pytest.mark.filterwarnings("error")
-def test_any_history_gives_a_finite_range_or_none(values, step):
-    ends = band(points(values, step), START + len(values) * step)
-    assert ends is None or -math.inf < ends[0] <= ends[1] < math.inf
+def test_any_history_gives_a_finite_range_or_none(values, step, calendar, adopts):
+    at = START + len(values) * step
+    found = predict(points(values, step), at, calendar=calendar, adopts=adopts, is_count=adopts)
+    assert found is None or -math.inf < found.low <= found.high < math.inf
