@@ -1,6 +1,9 @@
 """A rule's own SQL as its source would get it, tried there without reading any rows."""
 
 from datetime import datetime
+from typing import cast
+
+from sqlglot import exp
 
 from checks.base.errors import CheckError
 from checks.base.language import _
@@ -17,5 +20,6 @@ def rendered_sql(session: Session, check: Check, at: datetime) -> str:
     rows = check.open_rows(session, at)
     template.metric(rows)
     query, engine = template.as_query(rows), rows.table.engine
-    engine.catalogue.query_columns(template.to_try(rows))
+    # SQLite would run the query, to learn the types of computed columns.
+    engine.catalogue.query_columns(cast("exp.Query", template.to_try(rows).unnest()).limit(0))
     return engine.dialect.render(query, pretty=True)
