@@ -40,7 +40,7 @@ def judge(
     if is_in_range and _is_level_new(check, at, predicted):
         # The old level is in range too, and only the next range tells which one the value is on.
         after = _predict(check, check.period.shift(at, 1), [*series, (at, _as_float(value))], past)
-        predicted = replace(predicted, adopted_at=after and after.adopted_at)
+        predicted = replace(predicted, adopted_at=after.adopted_at if after else None)
     adopted_at = predicted.adopted_at and predicted.adopted_at.isoformat()
     details = {"band": asdict(predicted) | {"adopted_at": adopted_at}}
     low, high = (show(end, decimals=4) for end in (predicted.low, predicted.high))

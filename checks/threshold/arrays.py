@@ -76,7 +76,7 @@ def fading_sum(values: Floats | Flags, keep: float, every: int = 1) -> Floats:
     np.multiply(values[..., :-every], growth[every:periods], out=sums[..., every:periods])
     by_cycle = sums.reshape(*rows, cycles, every)
     np.cumsum(by_cycle, axis=-2, out=by_cycle)
-    return (sums[..., :periods] / growth[:periods]).astype(np.result_type(values, np.float32))
+    return np.asarray(sums[..., :periods] / growth[:periods], np.result_type(values, np.float32))
 
 
 def fading_mean(

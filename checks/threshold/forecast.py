@@ -176,7 +176,7 @@ class Forecast(Model):
             spread += np.maximum(
                 np.minimum(TUNING.chance * np.sqrt(one_row), 2 * usual), 0.7 * one_row
             )
-        return spread
+        return np.asarray(spread)
 
 
 def _at_like_levels(misses: Floats, expected: Floats, prior: Floats) -> Floats:

@@ -44,7 +44,7 @@ class Ranges:
 
     def sides(self, values: Floats) -> NDArray[np.int_]:
         """1 above the range, -1 below it, and 0 within it or where there is no value."""
-        return (values > self.high).astype(int) - (values < self.low)
+        return np.asarray((values > self.high).astype(int) - (values < self.low))
 
 
 @dataclass(frozen=True)

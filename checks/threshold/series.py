@@ -60,7 +60,7 @@ class Series:
     def last(self, periods: int) -> Self:
         """Its latest periods, or as many more as hold enough values."""
         start = min(max(len(self.values) - periods - 1, 0), self.filled[-MIN_POINTS])
-        times = self.times[np.searchsorted(self.cells, start) :]
+        times = self.times[int(np.searchsorted(self.cells, start)) :]
         return replace(self, values=self.values[start:], normal=self.normal[start:], times=times)
 
     def since_long_gap(self) -> Self:
@@ -70,7 +70,7 @@ class Series:
 
     def time_of(self, cell: int) -> datetime:
         """Of a position that holds a value."""
-        return self.times[np.searchsorted(self.cells, cell)]
+        return self.times[int(np.searchsorted(self.cells, cell))]
 
     @cached_property
     def cells(self) -> NDArray[np.intp]:
@@ -138,7 +138,7 @@ class Series:
     @cached_property
     def days_from_holiday(self) -> NDArray[np.intp]:
         """0 on a holiday, 1 next to one, and so on up to a week."""
-        return np.minimum(*self._to_holidays)
+        return np.asarray(self._to_holidays.min(axis=0))
 
     @cached_property
     def bridges(self) -> Flags:
@@ -147,7 +147,8 @@ class Series:
             return self.holidays
         since, until = self._to_holidays
         is_monday, is_friday = (np.is_busday(self._days, weekmask=day) for day in ("Mon", "Fri"))
-        return (since + until <= 7) | (is_friday & (since == 1)) | (is_monday & (until == 1))
+        to_weekend = (is_friday & (since == 1)) | (is_monday & (until == 1))
+        return np.asarray(to_weekend | (since + until <= 7))
 
     @cached_property
     def own_dates(self) -> Flags:

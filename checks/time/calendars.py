@@ -97,7 +97,7 @@ class Calendar(Model):
         return cls.model_validate(text)
 
     @classmethod
-    def of_spec(cls, spec: Mapping[str, Any]) -> Self:
+    def of_spec(cls, spec: Mapping[str, Any]) -> "Calendar":
         """From what `spec` gave, which needs no checking."""
         return cls.model_construct(
             holidays=spec.get("holidays"), dates=tuple(spec.get("dates", ()))

@@ -70,7 +70,7 @@ class ProjectSettingsForm(ProjectForm):
         super().__init__(*args, **options)
         calendar = self.instance.parsed_calendar
         country, _dash, region = (calendar.holidays or "").partition("-")
-        self.initial |= {"country": country, "region": region, "dates": ", ".join(calendar.dates)}
+        self.initial.update(country=country, region=region, dates=", ".join(calendar.dates))
 
     def clean(self) -> None:
         super().clean()
