@@ -15,6 +15,7 @@ ENGINES = {
     "mysql": "checks.engines.mysql:MySQL",
     "bigquery": "checks.engines.bigquery:BigQuery",
     "snowflake": "checks.engines.snowflake:Snowflake",
+    "databricks": "checks.engines.databricks:Databricks",
     "trino": "checks.engines.trino:Trino",
     "clickhouse": "checks.engines.clickhouse:ClickHouse",
     "hive": "checks.engines.hive:Hive",

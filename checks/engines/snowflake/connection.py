@@ -48,7 +48,7 @@ _ABOUT_THE_STATEMENT = ("SQL compilation error", "SQL access control error")
 _OF_THE_DATA = range(100_000, 200_000)
 # No warehouse is chosen, or it may not be resumed.
 _NO_WAREHOUSE = "57P03"
-_UNREACHABLE = re.compile(r"(?i)error sending request|timed? ?out|deadline|\b(429|50[234])\b")
+_UNREACHABLE = re.compile(r"(?i)request failed|timed? ?out|deadline|\b(429|50[234])\b")
 _SCANNED = (
     "SELECT SUM(bytes_scanned) "
     "FROM TABLE(information_schema.query_history_by_session(RESULT_LIMIT => 10000))"

@@ -20,6 +20,9 @@ on_servers = pytest.mark.engines(
 )
 
 FAILS_ON_A_ROW = {
+    "bigquery": ["CAST(s AS INT64) > 0"],
+    "snowflake": ["CAST(s AS INT) > 0"],
+    "databricks": ["CAST(s AS INT) > 0", "CAST(n AS INT) > 0"],
     "postgresql": ["CAST(s AS int) > 0", "CAST(n AS int) > 0", "CAST(s AS regclass) IS NULL"],
     "duckdb": ["CAST(s AS int) > 0", "n * n > 0", "strptime(s, '%Y') IS NULL"],
     "sqlite": ["json_array_length('[]', s) > 0"],

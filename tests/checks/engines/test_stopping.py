@@ -20,7 +20,7 @@ RULES = [row_count(), nulls("n"), nulls("n", filter="n > 0")]
 
 def endless(warehouse):
     """Work that no engine can skip. Spark stops only between the rows that it reads."""
-    if warehouse.kind == "hive":
+    if warehouse.kind in ("hive", "databricks"):
         work = "md5(repeat(concat(a.n, b.n), 20000))"
         return f"SELECT max(ascii({work})) AS endless FROM t AS a CROSS JOIN t AS b"
     return (

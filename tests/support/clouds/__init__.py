@@ -19,4 +19,4 @@ os.environ |= {
     "AZURE_POD_IDENTITY_AUTHORITY_HOST": "http://127.0.0.1:9",
 }
 
-pytest_plugins = [f"{__name__}.{each}" for each in ("bigquery", "snowflake", "lakes")]
+pytest_plugins = [f"{__name__}.{each}" for each in ("bigquery", "snowflake", "databricks", "lakes")]

@@ -6,29 +6,18 @@ test is over, as an error of that test.
 
 import json
 import re
-import subprocess
-import sys
 from contextlib import contextmanager
 from datetime import datetime
-from pathlib import Path
 from secrets import token_hex
 
 import pytest
 
+from checks.engines.bigquery import BigQuery
 from tests.support.clouds.stand_ins import stand_in
-from tests.support.warehouses import MySQLWarehouse, Warehouse
+from tests.support.warehouses import MySQLWarehouse, Warehouse, chosen_engines
 
 _TABLE = re.compile(r"`test`\.`(\w+)`\.`([^`]+)`")
 _PARTITIONS = [{"name": name, "type": "STRING"} for name in ("table_name", "partition_id")]
-
-
-def faults(statements):
-    """What ZetaSQL finds wrong with each (SQL, tables), or None."""
-    script = Path(__file__).with_name("servers") / "analyser.py"
-    lines = "".join(f"{json.dumps(each)}\n" for each in statements)
-    done = subprocess.run([sys.executable, script], input=lines, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    return [json.loads(line) for line in done.stdout.splitlines()]
 
 
 class Emulator:
@@ -46,6 +35,8 @@ class Emulator:
         from google.api_core.exceptions import NotFound
 
         tables = {}
+        # BigQuery takes a whole path in one pair of backticks, and ZetaSQL by itself does not.
+        sql = re.sub(r"`test\.(\w+)\.([^`]+)`", r"`test`.`\1`.`\2`", sql)
         for dataset, name in set(_TABLE.findall(sql)):
             try:
                 fields = self.client.get_table(f"test.{dataset}.{name}").schema
@@ -63,6 +54,7 @@ class Emulator:
 def bigquery():
     pytest.importorskip("zetasql")
     from checks.engines.bigquery.connection import BigQueryConnection
+    from tests.support.clouds.zetasql import fault
 
     running, dry_run = BigQueryConnection._running, BigQueryConnection.dry_run
 
@@ -82,17 +74,26 @@ def bigquery():
         emulator = Emulator(url)
         patch.setattr(BigQueryConnection, "_running", noting_run)
         patch.setattr(BigQueryConnection, "dry_run", noting_dry_run)
+        patch.setattr(BigQuery, "is_tested", True)  # Or each test would take the self-test.
         yield emulator
     sent = list(map(json.loads, emulator.statements.values()))
-    found = zip(sent, faults(sent), strict=True)
-    refused = [f"{fault}\n  {sql[:2000]}" for (sql, _tables), fault in found if fault]
+    refused = [f"{said}\n  {sql[:2000]}" for sql, tables in sent if (said := fault(sql, tables))]
     assert not refused, f"ZetaSQL refused {len(refused)} of {len(sent)}:\n" + "\n".join(refused)
+
+
+@pytest.fixture
+def evaluated(request):
+    """Runs a query in ZetaSQL."""
+    if "bigquery" not in chosen_engines(request.config):
+        pytest.skip("ZetaSQL is slow to start. Ask for it with --engines bigquery.")
+    return pytest.importorskip("tests.support.clouds.zetasql").evaluated
 
 
 class BigQueryWarehouse(Warehouse):
     kind = "bigquery"
     runs_by_default = False
     core_only = True
+    gets_wrong = ["NaN"]
     types = {
         **dict.fromkeys(["bigint", "integer", "int", "smallint"], "INT64"),
         "text": "STRING",
@@ -101,6 +102,11 @@ class BigQueryWarehouse(Warehouse):
         "date": "DATE",
         "timestamp": "DATETIME",
         "timestamptz": "TIMESTAMP",
+    }
+    lacks = {
+        "test_stopping::": "The emulator cannot stop a query.",
+        "test_every_type::": "The emulator has few of its types. ZetaSQL is asked about them.",
+        "test_templates::test_nan_breaks": "The emulator's NaN is above every number.",
     }
     quote = MySQLWarehouse.quote
 

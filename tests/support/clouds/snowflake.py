@@ -5,6 +5,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
+from checks.engines.snowflake import Snowflake
 from tests.support.clouds.stand_ins import stand_in
 from tests.support.warehouses import Warehouse
 
@@ -16,7 +17,8 @@ def fakesnow():
 
     login = {"account": "test", "user": "weir", "password": "test-secret", "database": "db"}
     quiet = {"CLIENT_TELEMETRY_ENABLED": False, "CLIENT_OUT_OF_BAND_TELEMETRY_ENABLED": False}
-    with stand_in("snowflake") as url:
+    with stand_in("snowflake") as url, pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Snowflake, "is_tested", True)  # Or each test would take the self-test.
         server = {"protocol": "http", "host": "127.0.0.1", "port": urlsplit(url).port}
         with connector.connect(session_parameters=quiet, **login, **server) as connection:
             yield url, connection
@@ -27,6 +29,13 @@ class SnowflakeWarehouse(Warehouse):
     runs_by_default = False
     core_only = True
     types = {"timestamp": "timestamp_ntz", "timestamptz": "timestamp_tz"}
+    lacks = {
+        "test_stopping::": "fakesnow cannot stop a query.",
+        "test_every_type::": "fakesnow has few of its types.",
+        "test_schema::test_a_type_is_a_kind": "Every whole-number type is NUMBER(38,0).",
+        "test_googlesql::test_two_tables_are_never": "Its message has the name in capitals.",
+        "test_guard::test_grants_bind_tables": "Its message has the name in capitals.",
+    }
 
     def __init__(self, server, connection):
         self._connection, self.schema = connection, f"TEST_{token_hex(4).upper()}"

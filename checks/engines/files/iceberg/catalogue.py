@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -80,9 +80,13 @@ class IcebergCatalogue(FilesCatalogue):
 
     def __init__(self, source: Source, settings: IcebergSettings) -> None:
         self._settings = settings
-        with self._asking(SourceError):
-            self._catalog = _connect(settings)
         super().__init__(RemoteConnection(source, _PREFIX))
+        try:
+            with self._asking(SourceError):
+                self._catalog = _connect(settings)
+        except CheckError:
+            self.connection.close()
+            raise
 
     @property
     def database_name(self) -> str:
@@ -97,7 +101,8 @@ class IcebergCatalogue(FilesCatalogue):
             waiting = self._catalog.list_namespaces()
             while waiting:
                 found.add(namespace := waiting.pop())
-                waiting += set(self._catalog.list_namespaces(namespace)) - found
+                with suppress(exceptions.BadRequestError):  # It may have only one level.
+                    waiting += set(self._catalog.list_namespaces(namespace)) - found
         return sorted(map(".".join, found))
 
     def all_tables(self, schema: str) -> list[str]:
@@ -150,7 +155,10 @@ class IcebergCatalogue(FilesCatalogue):
     @contextmanager
     def _asking(self, lasting: type[CheckError]) -> Iterator[None]:
         try:
-            yield
+            with self.connection.watchdog.watching(lambda: None):
+                yield
+        except CheckError:
+            raise
         except Exception as error:  # Each kind of catalog raises its own client's.
             reason = self._settings.redacted(error)
             is_down = re.search(r"Could not connect|Connection refused|Throttling", reason)

@@ -4,12 +4,22 @@ import sys
 
 from bqemulator.cli import main
 from bqemulator.storage.engine import DuckDBEngine
+from sqlglot import exp
+from sqlglot.dialects.duckdb import DuckDB
 
 
 def download_no_extension(engine):
     engine.execute("SET autoinstall_known_extensions = false")
 
 
+def with_digits(generator, node, written=DuckDB.Generator.TRANSFORMS[exp.DataType]):
+    """DuckDB's DECIMAL has only three decimals."""
+    if node.is_type("decimal") and not node.expressions:
+        return "DECIMAL(38, 9)"
+    return written(generator, node)
+
+
+DuckDB.Generator.TRANSFORMS[exp.DataType] = with_digits
 DuckDBEngine._load_spatial = DuckDBEngine._load_format_extensions = download_no_extension
 hosts = ["--rest-host", "127.0.0.1", "--grpc-host", "127.0.0.1"]
 main(["start", *hosts, "--rest-port", sys.argv[1], "--grpc-port", "0", "--log-level", "error"])

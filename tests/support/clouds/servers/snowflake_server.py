@@ -3,9 +3,12 @@
 import sys
 from importlib import import_module
 
+import duckdb
 import pyarrow as pa
 import uvicorn
 from fakesnow import arrow, transforms
+from fakesnow.cursor import FakeSnowflakeCursor
+from snowflake.connector import ProgrammingError
 from sqlglot import exp
 
 server = import_module("fakesnow.server")
@@ -26,6 +29,13 @@ def with_nulls(times, as_struct=arrow.timestamp_to_sf_struct):
     return pa.StructArray.from_arrays(parts.flatten(), fields=list(parts.type), mask=mask)
 
 
+def failing_on_data(cursor, *arguments, execute=FakeSnowflakeCursor.execute, **options):
+    try:
+        return execute(cursor, *arguments, **options)
+    except (duckdb.InvalidInputException, duckdb.OutOfRangeException) as error:
+        raise ProgrammingError(str(error), errno=100069, sqlstate="22P02") from None
+
+
 def field_as_text(node, otherwise=transforms.json_extract_cast_as_varchar):
     if isinstance(node, exp.Cast) and isinstance(node.this, exp.GetExtract):
         return exp.Anonymous(this="json_extract_string", expressions=[node.this, exp.convert("$")])
@@ -37,6 +47,7 @@ def field_as_text(node, otherwise=transforms.json_extract_cast_as_varchar):
 transforms.json_extract_cast_as_varchar = field_as_text
 transforms.numeric_agg_implicit_cast = transforms.trim_cast_varchar = lambda node: node
 arrow.timestamp_to_sf_struct = with_nulls
+FakeSnowflakeCursor.execute = failing_on_data
 server.JSONResponse = Answer
 server.logger.disabled = True
 uvicorn.run(server.app, host="127.0.0.1", port=int(sys.argv[1]), log_level="error")

@@ -1,17 +1,14 @@
-"""ZetaSQL's analyser, which is what BigQuery reads SQL with.
+"""ZetaSQL, which is what BigQuery reads SQL with. Its first use takes half a minute."""
 
-Each line of the input is a statement, with the fields of the tables that it names. Each line of
-the output is the fault that was found in it, or null.
-"""
-
-import json
-import sys
+from decimal import Decimal
 
 from zetasql.api import Analyzer, CatalogBuilder, TableBuilder, TypeFactory
 from zetasql.core import wasm_client
 from zetasql.core.exceptions import ServerError
+from zetasql.core.local_service import ZetaSqlLocalService
 from zetasql.types import (
     AnalyzerOptions,
+    LanguageFeature,
     LanguageOptions,
     ProductMode,
     ResolvedNodeKind,
@@ -24,7 +21,7 @@ _KINDS = {"INTEGER": "INT64", "FLOAT": "DOUBLE", "FLOAT64": "DOUBLE", "BOOLEAN":
 
 
 class Cached(wasm_client.Config):
-    """Compiling the analyser takes half a minute."""
+    """It keeps the compiled WebAssembly for the next run."""
 
     def __init__(self):
         super().__init__()
@@ -41,7 +38,7 @@ def type_of(field):
 
 
 def catalog_of(tables):
-    root = CatalogBuilder("root").with_builtin_functions(functions).build()
+    root = CatalogBuilder("root").with_builtin_functions(_FUNCTIONS).build()
     for path, fields in tables.items():
         *folders, name = path.split(".")
         table, home = TableBuilder(name), root
@@ -56,17 +53,41 @@ def catalog_of(tables):
 
 
 wasm_client.Config = Cached
-language = LanguageOptions.maximum_features()
-language.product_mode = ProductMode.PRODUCT_EXTERNAL
-language.supported_statement_kinds = [
+_LANGUAGE = LanguageOptions.maximum_features()
+_LANGUAGE.product_mode = ProductMode.PRODUCT_EXTERNAL
+_LANGUAGE.enabled_language_features += [
+    each
+    for each in LanguageFeature
+    if each.name.endswith(("ANNOTATION_FRAMEWORK", "COLLATION_SUPPORT"))
+]
+_LANGUAGE.supported_statement_kinds = [
     ResolvedNodeKind[f"RESOLVED_{kind}_STMT"] for kind in ("QUERY", "INSERT", "CREATE_TABLE")
 ]
-functions = ZetaSQLBuiltinFunctionOptions(language_options=language)
-options = AnalyzerOptions(language_options=language)
-for line in sys.stdin:
-    sql, tables = json.loads(line)
+_FUNCTIONS = ZetaSQLBuiltinFunctionOptions(language_options=_LANGUAGE)
+_OPTIONS = AnalyzerOptions(language_options=_LANGUAGE, default_timezone="UTC")
+
+
+def fault(sql, tables):
+    """What the analyser finds wrong, if anything. Tables have fields as BigQuery's API gives them."""
     try:
-        Analyzer(options, catalog_of(tables)).analyze_statement(sql)
-        print(json.dumps(None))
+        Analyzer(_OPTIONS, catalog_of(tables)).analyze_statement(sql)
     except ServerError as error:
-        print(json.dumps(str(error)))
+        return str(error)
+    return None
+
+
+def evaluated(sql):
+    """The rows of a query that reads no table."""
+    answer = ZetaSqlLocalService.get_instance().evaluate_query(
+        sql=sql, options=_OPTIONS, simple_catalog=catalog_of({})
+    )
+    return [list(map(_value, row.cell)) for row in answer.content.table_data.row]
+
+
+def _value(cell):
+    if cell.timestamp_value:
+        return cell.timestamp_value
+    fields = cell.to_proto().ListFields()
+    if fields and fields[0][0].name == "numeric_value":
+        return Decimal(int.from_bytes(fields[0][1], "little", signed=True)) / 10**9
+    return fields[0][1] if fields else None

@@ -1,0 +1,97 @@
+"""What Weir asks of Databricks and makes of its answers."""
+
+import ssl
+import subprocess
+import threading
+from base64 import b64encode
+from contextlib import closing
+
+import pytest
+
+from checks.base.errors import SourceError
+from checks.engines import open_engine
+from checks.engines.databricks.settings import DatabricksSettings
+from checks.engines.databricks.workspace import Workspace
+from checks.engines.sources import Address
+from tests.support.certificates import Authority
+from tests.support.clouds.databricks import is_isolated, isolated_pytest
+from tests.support.receivers import Receiver
+from tests.support.rules import row_count
+
+
+@pytest.fixture
+def workspace(tmp_path, monkeypatch):
+    """A server with TLS that gives prepared answers, and the settings that reach it."""
+    authority, server = Authority(tmp_path), Receiver()
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(authority.issue("localhost"))
+    server.socket = context.wrap_socket(server.socket, server_side=True)
+    monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(authority.file))
+    threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+    login = {"client_id": "weir", "client_secret": "test-secret"}
+    yield (
+        server,
+        DatabricksSettings(host="localhost", port=server.server_port, http_path="/x", **login),
+    )
+    server.shutdown()
+    server.server_close()
+
+
+def test_a_service_principal_gets_a_token_and_renews_it_before_it_ends(workspace):
+    server, settings = workspace
+    server.respond_with(
+        *((200, {"access_token": t, "expires_in": s}) for t, s in [("a", 9), ("b", 3600)])
+    )
+    login = Workspace(settings)
+    assert [login.headers()["Authorization"][-1] for _ in range(3)] == ["a", "b", "b"]
+    asked = server.requests[0]
+    assert (asked.path, asked.body) == (
+        "/oidc/v1/token",
+        b"grant_type=client_credentials&scope=all-apis",
+    )
+    assert asked.headers["Authorization"] == f"Basic {b64encode(b'weir:test-secret').decode()}"
+    server.respond_with(401)
+    with pytest.raises(SourceError, match="401") as raised:
+        Workspace(settings).headers()
+    assert type(raised.value) is SourceError
+
+
+def test_bytes_are_told_only_once_the_history_has_them_all(workspace):
+    server, settings = workspace
+    done = {"is_final": True, "metrics": {"read_bytes": 5}}
+    server.respond_with((200, {"res": [done]}), (200, {"res": [done, done]}))
+    history = Workspace(settings.model_copy(update={"client_id": "", "access_token": "t"}))
+    assert [history.bytes_read(["a", "b"]) for _ in range(2)] == [None, 10]
+
+
+def test_the_url_that_databricks_gives_for_sqlalchemy_is_understood():
+    url = "databricks://token:dapi1@a.test?http_path=/sql/1.0/warehouses/7&catalog=main&schema=s"
+    found = DatabricksSettings.read(Address.parse(url))
+    assert (found.access_token, found.default_catalog, found.default_schema) == (
+        "dapi1",
+        "main",
+        "s",
+    )
+
+
+@pytest.mark.engines("databricks")
+def test_partitions_come_from_the_catalog(warehouse):
+    warehouse.execute(
+        "CREATE TABLE t (n int, dt date) USING parquet PARTITIONED BY (dt)",
+        "INSERT INTO t VALUES (1, DATE '2026-01-31')",
+    )
+    named = f"SPARK_CATALOG.{warehouse.schema}.t"
+    assert warehouse.values(row_count(), table=named, partition="dt=${yyyy-MM-dd}") == [1]
+    with closing(open_engine(warehouse.source())) as engine:
+        table = engine.catalogue.find_table("t")
+        assert engine.catalogue.partition_values(table) == [{"dt": "2026-01-31"}]
+
+
+@pytest.mark.outside_namespace
+def test_the_core_passes_in_a_network_namespace(request):
+    assert not is_isolated()
+    tests = ["tests/checks", "--engines", "all", "-k", "databricks", "-q", "-p", "no:cacheprovider"]
+    done = subprocess.run(
+        isolated_pytest(*tests), cwd=request.config.rootpath, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stdout + done.stderr

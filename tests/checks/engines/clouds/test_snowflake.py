@@ -1,0 +1,155 @@
+"""What Weir asks of Snowflake and makes of its answers."""
+
+import gzip
+import json
+import re
+from contextlib import closing
+from urllib.parse import urlencode
+
+import pytest
+import re2
+from cryptography.hazmat.primitives import serialization
+from cryptography.hazmat.primitives.asymmetric import rsa
+
+from checks.base.errors import CheckError, SourceError, SourceUnavailableError, TimedOutError
+from checks.engines import open_engine
+from checks.engines.snowflake.patterns import whole_value
+from checks.engines.sources import Address, Source
+from checks.run.results_table import append_results
+from tests.checks.run.test_after_run import RULES, rows_of
+from tests.support.rules import custom, row_count
+from tests.support.servers import eventually, free_port
+
+pytestmark = pytest.mark.xdist_group("snowflake")
+on_fakesnow = pytest.mark.engines("snowflake")
+SESSION = {"token": "t", "masterToken": "m", "sessionId": 42, "parameters": [], "sessionInfo": {}}
+LASTING = {"validityInSeconds": 3600, "masterValidityInSeconds": 3600}
+
+
+def refusal(code, state, message):
+    data = {"errorCode": code, "sqlState": state}
+    return 200, {"success": False, "code": code, "message": message, "data": data}
+
+
+def opened(receiver, seconds=60, password="test-secret", **options):
+    """On a server that gives prepared answers."""
+    receiver.usually = 200, {"success": True, "data": {}}
+    receiver.respond_with((200, {"success": True, "data": SESSION | LASTING}))
+    options = {"endpoint": receiver.url} | options
+    address = Address.parse(f"snowflake://weir:{password}@test/db?{urlencode(options)}")
+    return closing(open_engine(Source(address, timeout_seconds=seconds)))
+
+
+def body(request):
+    is_packed = request.body.startswith(b"\x1f\x8b")
+    return json.loads(gzip.decompress(request.body) if is_packed else request.body or "{}")
+
+
+def test_a_session_has_a_tag_and_a_time_out_and_reports_nothing(receiver):
+    with opened(receiver):
+        sent = body(receiver.requests[0])["data"]["SESSION_PARAMETERS"]
+    names = ("QUERY_TAG", "STATEMENT_TIMEOUT_IN_SECONDS", "CLIENT_TELEMETRY_ENABLED")
+    assert [str(sent[name]).lower() for name in names] == ["weir", "65", "false"]
+    assert not [each for each in receiver.requests if "telemetry" in each.path]
+
+
+def test_an_encrypted_key_logs_in_even_if_a_form_dropped_its_line_breaks(receiver):
+    form = serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8
+    locked = serialization.BestAvailableEncryption(b"phrase")
+    pem = rsa.generate_private_key(65537, 2048).private_bytes(*form, locked).decode()
+    with opened(receiver, password="phrase", private_key=pem.replace("\n", "")):
+        sent = body(receiver.requests[0])["data"]
+    assert (sent["AUTHENTICATOR"], "phrase" in str(sent)) == ("SNOWFLAKE_JWT", False)
+    with pytest.raises(SourceError, match="private key cannot be read"):
+        opened(receiver, password="wrong", private_key=pem)
+
+
+@pytest.mark.parametrize(
+    ("answer", "says", "kind"),
+    [
+        (("100038", "22018", "Numeric value 'private' is not recognized"), "100038", CheckError),
+        (("000904", "42000", "SQL compilation error:\ninvalid identifier"), "invalid", CheckError),
+        (("000606", "57P03", "No active warehouse selected"), "No active", SourceError),
+        (("000603", "XX000", "Internal error: private"), "603", SourceUnavailableError),
+    ],
+)
+def test_errors_are_sorted_and_bring_no_row(receiver, answer, says, kind):
+    with opened(receiver) as engine:
+        receiver.respond_with(refusal(*answer))
+        with pytest.raises(kind, match=says) as raised:
+            engine.connection.execute("SELECT 1")
+    assert isinstance(raised.value, SourceUnavailableError) == (kind is SourceUnavailableError)
+    assert "private" not in str(raised.value)
+
+
+def test_a_server_that_is_down_is_worth_another_try_and_a_wrong_password_is_not(receiver):
+    receiver.respond_with(refusal("390100", "08004", "Incorrect username or password."))
+    with pytest.raises(SourceError, match="Incorrect") as raised:
+        opened(receiver)
+    assert not isinstance(raised.value, SourceUnavailableError)
+    with pytest.raises(SourceUnavailableError):
+        opened(receiver, endpoint=f"http://127.0.0.1:{free_port()}")
+
+
+def test_the_sessions_query_is_cancelled_at_the_time_out(receiver, monkeypatch):
+    def is_cancelled():
+        sent = [body(each).get("sqlText") for each in receiver.requests]
+        return "SELECT SYSTEM$CANCEL_ALL_QUERIES(42)" in sent
+
+    def answer(request):
+        receiver.requests.append(request)
+        eventually(is_cancelled, seconds=20)
+        return *refusal("000604", "57014", "SQL execution canceled"), {}
+
+    with opened(receiver, seconds=0.2) as engine, monkeypatch.context() as patch:
+        patch.setattr(receiver, "answer", answer)
+        with pytest.raises(TimedOutError):
+            engine.connection.execute("SELECT 1")
+        assert is_cancelled()
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        r"^\d+?$",
+        r"(?i)(?:a|b)+\z",
+        r"(?P<n>[\d\-])\x{41}",
+        r"(?s)a.b",
+        r"[^\W_]{2}?\.",
+        r"\Aa\tb",
+        "",
+    ],
+)
+def test_a_pattern_keeps_its_meaning_in_posix_syntax(pattern):
+    written, flags = whole_value(pattern)
+    options = re2.Options()
+    options.posix_syntax = options.perl_classes = options.word_boundary = options.one_line = True
+    options.case_sensitive, options.dot_nl = "i" not in flags, "s" in flags
+    assert not re.search(r"\(\?|[*+}]\?", written)
+    for text in ("", "12", "12\n", "xAB", "-A", "a\nb", "ab.", "_b.", "a\tb"):
+        assert bool(re2.fullmatch(written, text, options)) == bool(re2.search(pattern, text)), text
+
+
+def test_a_pattern_that_posix_cannot_express_is_an_error():
+    for pattern in (r"\p{Han}", "a(?i)b"):
+        with pytest.raises(CheckError, match="Snowflake cannot read"):
+            whole_value(pattern)
+
+
+@on_fakesnow
+def test_sql_cannot_reach_a_table_by_a_string_or_move_a_sequence(warehouse):
+    warehouse.create({"n": "bigint"}, [1])
+    sources = ("TABLE('db.pay.t')", "IDENTIFIER('db.pay.t')", "@stage", "t WHERE s.nextval > 0")
+    results = warehouse.run(*(custom("sql_metric", f"SELECT 1 FROM {each}") for each in sources))
+    assert [(each.status, each.statements) for each in results] == [("error", [])] * 4
+
+
+@on_fakesnow
+def test_names_that_weir_gives_need_no_quotes(warehouse):
+    """fakesnow overlooks letter case, so the SQL itself is looked at."""
+    warehouse.create({"a": "bigint", "b": "bigint"}, [[1, 1]])
+    append_results(warehouse.source(is_writable=True), "dq", rows_of(warehouse.run(*RULES)))
+    assert warehouse.execute('DESCRIBE TABLE "DQ"')[0][0] == "ROW_ID"
+    result = warehouse.one(custom("sql_metric", "SELECT max(data.a) FROM ${data()}"))
+    assert 'MAX("data".a)' in "".join(result.statements)
+    assert warehouse.values(row_count(), table=f"db.{warehouse.schema.lower()}.dq") == [4]

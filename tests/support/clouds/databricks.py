@@ -1,0 +1,139 @@
+"""Databricks' connector on Spark's Thrift server.
+
+Over HTTP, Spark listens on every interface. So these tests run only in a network namespace that
+has nothing but loopback. `pytest --engines databricks` moves into one. Under `--engines all`, one
+test starts a second pytest there.
+"""
+
+import os
+import sys
+from contextlib import closing
+from pathlib import Path
+from secrets import token_hex
+
+import pytest
+
+from checks.engines.databricks import Databricks
+from tests.support.servers import IS_ROOT, find_program
+from tests.support.spark import spark_server
+from tests.support.warehouses import HiveWarehouse
+
+_LEFT = "WEIR_TEST_LEFT_NAMESPACE"
+
+
+def _namespace():
+    return str(Path("/proc/self/ns/net").readlink())
+
+
+def is_isolated():
+    return _LEFT in os.environ and os.environ[_LEFT] != _namespace()
+
+
+def isolated_pytest(*arguments):
+    """The command that runs pytest in a namespace of its own."""
+    unshare, ip = find_program("unshare", "util-linux"), find_program("ip", "iproute2", "/usr/sbin")
+    start = [unshare, "--net" if IS_ROOT else "-rn", "sh", "-c", '"$0" link set lo up && exec "$@"']
+    left = f"{_LEFT}={_namespace()}"
+    return [*start, ip, "env", left, sys.executable, "-m", "pytest", *map(str, arguments)]
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_cmdline_main(config):
+    if "databricks" in (config.getoption("engines") or "").split(",") and not is_isolated():
+        config.pluginmanager.getplugin("capturemanager").stop_global_capturing()
+        command = isolated_pytest(*config.invocation_params.args)
+        os.execv(command[0], command)
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "outside_namespace: it starts the tests on Databricks")
+
+
+def pytest_collection_modifyitems(config, items):
+    def is_on_databricks(item):
+        return "databricks" in getattr(getattr(item, "callspec", None), "params", {}).values()
+
+    if not is_isolated():
+        items[:] = [item for item in items if not is_on_databricks(item)]
+    if is_isolated() or config.getoption("engines") != "all":
+        items[:] = [item for item in items if not item.get_closest_marker("outside_namespace")]
+
+
+def _speak_to_spark(patch, port):
+    """The connector's login, protocol version, catalogs and results are not Spark's."""
+    from databricks import sql
+    from databricks.sql.backend.thrift_backend import ThriftDatabricksClient
+    from databricks.sql.thrift_api.TCLIService import TCLIService, ttypes
+
+    client, connect = TCLIService.Client, sql.connect
+    open_session, describe = client.OpenSession, client.GetResultSetMetadata
+    fetch = client.FetchResults
+
+    def with_version(self, request):
+        request.client_protocol = ttypes.TProtocolVersion.HIVE_CLI_SERVICE_PROTOCOL_V10
+        return open_session(self, request)
+
+    def with_format(self, request):
+        answer = describe(self, request)
+        answer.resultFormat = ttypes.TSparkRowSetType.COLUMN_BASED_SET
+        return answer
+
+    def with_description(self, request):
+        answer = fetch(self, request)
+        handle = ttypes.TGetResultSetMetadataReq(request.operationHandle)
+        answer.resultSetMetadata = with_format(self, handle)
+        columns = (answer.results and answer.results.columns) or ()
+        answer.hasMoreRows = any(c.values for each in columns for c in vars(each).values() if c)
+        return answer
+
+    def over_http(*arguments, **options):
+        options["_connection_uri"] = f"http://127.0.0.1:{port}/cliservice"
+        options["credentials_provider"] = lambda: lambda: {"Authorization": "Basic dGVzdDp0ZXN0"}
+        options |= {"catalog": None, "_retry_stop_after_attempts_count": 1}
+        return connect(*arguments, **options)
+
+    patch.setattr(client, "OpenSession", with_version)
+    patch.setattr(client, "GetResultSetMetadata", with_format)
+    patch.setattr(client, "FetchResults", with_description)
+    patch.setattr(ThriftDatabricksClient, "_check_protocol_version", lambda self, answer: None)
+    patch.setattr(sql, "connect", over_http)
+
+
+@pytest.fixture(scope="session")
+def spark_over_http():
+    pytest.importorskip("databricks.sql")
+    assert is_isolated()
+    settings = {"hive.server2.transport.mode": "http", "hive.server2.authentication": "NOSASL"}
+    with spark_server(settings) as server, pytest.MonkeyPatch.context() as patch:
+        _speak_to_spark(patch, server.port)
+        patch.setattr(Databricks, "is_tested", True)  # Or each test would take the self-test.
+        yield server
+
+
+class DatabricksWarehouse(HiveWarehouse):
+    kind = "databricks"
+    core_only = True
+    types = {"text": "string", "timestamp": "timestamp_ntz", "timestamptz": "timestamp"}
+    lacks = {"test_every_type::": "Spark's types are tried through the Hive engine."}
+
+    def __init__(self, server):
+        self.server, self.schema = server, "default"
+        name = f"test_{token_hex(4)}"
+        self.execute(f"CREATE DATABASE {name}")
+        self.schema, place = name, f"127.0.0.1:{server.port}/spark_catalog/{name}"
+        self.url = f"databricks://token:test-secret@{place}?http_path=/cliservice"
+
+    @classmethod
+    def start(cls, request):
+        return cls(request.getfixturevalue("spark_over_http"))
+
+    def execute(self, *statements):
+        from databricks import sql
+
+        options = {"enable_telemetry": False, "_disable_pandas": True}
+        with closing(sql.connect(f"127.0.0.1:{self.server.port}", "/", **options)) as connection:
+            cursor = connection.cursor()
+            for statement in (f"USE {self.schema}", *statements):
+                cursor.execute(statement)
+            is_query = statement.startswith(("SELECT", "WITH", "SHOW"))
+            return list(map(tuple, cursor.fetchall())) if is_query else []
