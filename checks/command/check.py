@@ -86,10 +86,7 @@ def run(arguments: Namespace) -> int:
             session, tables, at=arguments.date, now=now, on_measured=progress.advance
         )
         scanned = session.scanned_bytes()
-    if scanned is not None:
-        from rich.filesize import decimal
-
-        print(f"Scanned {decimal(scanned)}.", file=sys.stderr)
+    _print_scanned(scanned)
     if arguments.json:
         print_json([*results, *watched])
     else:
@@ -102,6 +99,13 @@ def run(arguments: Namespace) -> int:
     if state:
         state.save(zip(checks, results, strict=True))
     return 2 if file.watch and not watched else exit_code([*results, *watched])
+
+
+def _print_scanned(scanned_bytes: int | None) -> None:
+    if scanned_bytes is not None:
+        from rich.filesize import decimal
+
+        print(f"Scanned {decimal(scanned_bytes)}.", file=sys.stderr)
 
 
 def _write_junit(arguments: Namespace, results: Sequence[Result]) -> None:

@@ -66,8 +66,9 @@ class DatabricksConnection(Connection):
     def with_names(self, sql: str) -> tuple[list[str], list[Row]]:
         """The names of the result's columns, and its rows."""
         with self._running(sql) as cursor:
-            names = [each[0] for each in cursor.description or ()]
-            return names, list(map(tuple, cursor.fetchall())) if names else []
+            if sql.startswith(("CREATE", "INSERT", "ALTER", "DROP")):
+                return [], []
+            return [each[0] for each in cursor.description], list(map(tuple, cursor.fetchall()))
 
     def stream(self, sql: str, size: int) -> Generator[Sequence[Row]]:
         with self._running(sql) as cursor:

@@ -68,7 +68,7 @@ _OPTIONS = AnalyzerOptions(language_options=_LANGUAGE, default_timezone="UTC")
 
 
 def fault(sql, tables):
-    """What the analyser finds wrong, if anything. Tables have fields as BigQuery's API gives them."""
+    """What the analyser finds wrong, if anything. Tables' fields are as in BigQuery's API."""
     try:
         Analyzer(_OPTIONS, catalog_of(tables)).analyze_statement(sql)
     except ServerError as error:
