@@ -9,7 +9,9 @@ from checks.base.columns import Kind
 from checks.base.fields import Name, parameter
 from checks.base.language import _, gettext_noop, ngettext
 from checks.base.numbers import show
+from checks.engines.connection import Row
 from checks.measure.metrics import Expression, Metric, Reading
+from checks.measure.segments import fetch_by_segment
 from checks.sql import build
 from checks.tables.rows import Rows
 from checks.tables.time_survey import times_of
@@ -25,6 +27,7 @@ class Freshness(Template):
     summary = gettext_noop("Minutes since the newest date or time in a column.")
     default_dimension = "freshness"
     default_alarm = ""
+    can_be_grouped = True
     column_keys = ("column",)
     can_measure_the_past: ClassVar[bool] = False
 
@@ -46,31 +49,39 @@ class Freshness(Template):
         return Expression(exp.Max(this=build.when(times.is_real(), times.value)), read)
 
     def interpret(self, reading: Reading, context: Context) -> Reading:
-        if not reading.details:
-            return reading
         latest = context.now + _CLOCK_SKEW
-        if not self.include_future and datetime.fromisoformat(reading.details["newest"]) > latest:
-            reading = replace(reading, details=self._without_future(context.rows, latest))
-        age = context.now.astimezone(UTC) - datetime.fromisoformat(reading.details["newest"])
+        if not self.include_future and _is_after(reading, latest):
+            reading = self._without_future(reading, context, latest)
+        now = context.now.astimezone(UTC)
         if self.end_of_day and context.rows[self.column].info.kind is Kind.DATE:
-            age -= timedelta(days=1)
-        return replace(reading, value=Fraction(age // timedelta(microseconds=1), 60_000_000))
+            now -= timedelta(days=1)
+        return _with_age(reading, now)
 
-    def _without_future(self, rows: Rows, latest: datetime) -> dict[str, object]:
+    def _without_future(self, reading: Reading, context: Context, latest: datetime) -> Reading:
         """A time that has not come yet says nothing of when the table was last written."""
-        column = rows[self.column]
+        rows, column = context.rows, context.rows[self.column]
         times = times_of(column)
         is_past = build.both(times.is_real(), times.compare("<=", latest))
         items = [
             exp.Max(this=build.when(is_past, times.value)),
             build.count(times.compare(">", latest)),
         ]
-        newest, ahead = column.engine.fetch(rows.select(*items))[0]
-        if newest is None:
-            raise column.info.refusal(
-                _("Every time in {column} is in the future. Is the object's timezone right?")
-            )
-        return {"newest": times.read(newest).isoformat(), "future_rows": int(ahead)}
+
+        def corrected(before: Reading, row: Row) -> Reading:
+            if row[0] is None:
+                raise column.info.refusal(
+                    _("Every time in {column} is in the future. Is the object's timezone right?")
+                )
+            newest = times.read(row[0]).isoformat()
+            return replace(before, details={"newest": newest, "future_rows": int(row[1])})
+
+        segments = dict(reading.segments)
+        if group_by := [rows[name] for name in context.group_by]:
+            found = fetch_by_segment(column.engine.fetch, rows.select(*items), group_by)
+            ahead = (key for key in found if key in segments and _is_after(segments[key], latest))
+            segments |= {key: corrected(segments[key], found[key]) for key in ahead}
+        whole = corrected(reading, column.engine.fetch(rows.select(*items))[0])
+        return replace(whole, segments=segments)
 
     def describe(self, reading: Reading) -> str:
         minutes = abs(Fraction(reading.value or 0))
@@ -96,3 +107,16 @@ class Freshness(Template):
 
     def suggested_name(self) -> str:
         return _("{column} fresh").format(column=self.column)
+
+
+def _is_after(reading: Reading, moment: datetime) -> bool:
+    return bool(reading.details) and datetime.fromisoformat(reading.details["newest"]) > moment
+
+
+def _with_age(reading: Reading, now: datetime) -> Reading:
+    segments = {key: _with_age(each, now) for key, each in reading.segments.items()}
+    if not reading.details:
+        return reading
+    age = now - datetime.fromisoformat(reading.details["newest"])
+    minutes = Fraction(age // timedelta(microseconds=1), 60_000_000)
+    return replace(reading, value=minutes, segments=segments)

@@ -35,6 +35,7 @@ def completed(draft: Finding, row: Result, block: Block | None = None) -> Findin
 def draft(rule: Rule, row: Result, check: Check, down: str = "") -> Finding:
     """`down` names the source that could not be reached, if that is why it failed."""
     partition = _rows_judged(check, row)
+    names_segments = check.rule.group_by and row.status != Status.ERROR
     alarm = check.rule.alarms["warn"] if row.is_warning else check.rule.parsed_alarm
     return Finding(
         subject=rule.subject,
@@ -52,7 +53,7 @@ def draft(rule: Rule, row: Result, check: Check, down: str = "") -> Finding:
         down=source_named(down) if down else None,
         message=row.message,
         keeps_failures_until="" if partition else _adopted_at(row),
-        message_with_rows=row.details.get("message", "") if check.rule.group_by else "",
+        message_with_rows=row.details.get("message", "") if names_segments else "",
         value=_value(alarm, row.decisive),
         alarms_when=_alarms_when(alarm, row.decisive),
         subject_path=rule.get_absolute_url(),

@@ -47,6 +47,7 @@ def test_each_segment_has_the_value_that_a_filter_gives_and_the_whole_keeps_its_
         *(metric(name, "x") for name in functions),
         custom("row_condition", "x > 1"),
         custom("table_condition", "sum(x) > 10"),
+        {"template": "freshness", "column": "day", "alarm": "value > 1"},
         reference(["x"]),
     ]
     now = datetime(2026, 1, 20, tzinfo=NOW.tzinfo)
