@@ -47,8 +47,11 @@ class ColumnsInput(CheckList):
     template_name = "forms/columns.html"
 
     def value_from_datadict(self, data: Any, files: Any, name: str) -> list[str]:
-        typed = map(str.strip, re.split("[,;]", data.get(f"{name}_fields", "")))
-        ticked = super().value_from_datadict(data, files, name) or []
+        given = super().value_from_datadict(data, files, name) or []
+        ticked = [each for each in given if _holder(each, self.choices)]
+        # A form that was drawn before the columns were known had a box to type them in.
+        texts = [*(each for each in given if each not in ticked), data.get(f"{name}_fields", "")]
+        typed = map(str.strip, re.split("[,;]", ",".join(texts)))
         return list(dict.fromkeys([*ticked, *filter(None, typed)]))
 
     def get_context(self, name: str, value: Any, attrs: Any) -> dict[str, Any]:

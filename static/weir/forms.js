@@ -17,12 +17,14 @@ on("change", "form", putBack);
 on("htmx:afterSettle", "form", putBack);
 
 // What was typed in a part with data-keeps-typing is put into the part that takes its place:
-// into fields of the same name. An alarm fits only its own template, and comes back with that.
+// into fields of the same name. Conditions fit only their own template, and come back with that.
 const typed = new Map();
+const CONDITIONS = "[data-field=alarm], [data-field=warn]";
 const isBox = (input) => ["checkbox", "radio"].includes(input.type);
 const keyOf = (input) => [input.name, input.type, isBox(input) ? input.value : ""].join();
+const unfold = (element) => element.closest("details")?.setAttribute("open", "");
 const carriedIn = (part) => [...part.querySelectorAll("[name]:not(button, [type=hidden])")].filter(
-  (input) => !input.closest("[data-row], [data-field=alarm]"),
+  (input) => !input.closest(`[data-row], ${CONDITIONS}`),
 );
 document.addEventListener("htmx:beforeSwap", ({ detail: { target: part } }) => {
   if (!part.matches("[data-keeps-typing]")) return;
@@ -31,7 +33,7 @@ document.addEventListener("htmx:beforeSwap", ({ detail: { target: part } }) => {
     if (isOwn) typed.set(keyOf(input), isBox(input) ? input.checked : input.value);
     else typed.delete(keyOf(input));
   }
-  typed.set(part.dataset.template, part.querySelector("[data-field=alarm]"));
+  typed.set(part.dataset.template, part.querySelectorAll(CONDITIONS));
 });
 document.addEventListener("htmx:afterSwap", ({ target: part }) => {
   if (!part.matches("[data-keeps-typing]")) return;
@@ -39,9 +41,12 @@ document.addEventListener("htmx:afterSwap", ({ target: part }) => {
     const value = typed.get(keyOf(input));
     if (isBox(input)) input.checked = value;
     else if (!input.options || [...input.options].some((option) => option.value === value)) input.value = value;
+    if (value) unfold(input);
   }
-  const alarm = typed.get(part.dataset.template);
-  if (alarm) part.querySelector("[data-field=alarm]").replaceWith(alarm);
+  for (const field of typed.get(part.dataset.template) ?? []) {
+    part.querySelector(`[data-field=${field.dataset.field}]`).replaceWith(field);
+    if (field.querySelector("[value=fixed]:checked")) unfold(field);
+  }
 });
 
 // data-outdated-by="selector" goes back to how it began when a field in the selector is changed.

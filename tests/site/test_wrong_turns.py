@@ -33,7 +33,7 @@ def choose(page, template):
 
 
 def the_form_fits_its_window(page):
-    measure = page.get_by_label("Measure", exact=True)
+    measure = page.locator("[name=alarm_measure]")
     needed = """select => {
         const copy = document.body.appendChild(select.cloneNode(true));
         copy.style.width = "max-content";
@@ -57,7 +57,7 @@ def dynamic_and_back_keeps_the_strength(page):
 def a_backtest_goes_when_the_alarm_changes(page):
     click(page, "Last 30 periods")
     expect(page.locator("#backtest .fw-bold")).to_be_visible()
-    page.get_by_label("Number", exact=True).fill("7")
+    page.locator("[name=alarm_number]").fill("7")
     expect(page.locator("#backtest")).to_contain_text("Nothing is saved")
 
 
@@ -65,7 +65,7 @@ def another_template_keeps_the_sql(page):
     choose(page, "table_condition")
     page.locator("[name=sql]").fill("id > 0")
     choose(page, "row_count")
-    expect(page.get_by_label("Number", exact=True)).to_have_value("7")
+    expect(page.locator("[name=alarm_number]")).to_have_value("7")
     choose(page, "row_condition")
     expect(page.locator("[name=sql]")).to_have_value("id > 0")
 

@@ -41,6 +41,17 @@ def test_numbers_may_be_typed_as_pages_show_them(api, pages, orders):
     assert (rule["alarm"], rule["max"]) == ("value > 50000", "1000.5")
 
 
+def test_a_form_opened_before_the_columns_were_read_can_be_saved(api, pages, shop):
+    (added,) = api.post("objects/add-tables/", tables=["orders"])
+    new = f"/p/shop/objects/{added['id']}/rules/new/?template=nulls"
+    early = shown(pages.get(new))
+    work()
+
+    pages.post(new, early | {"columns": "id, email"})
+
+    assert [rule["columns"] for rule in api.list("rules/")] == [["id", "email"]]
+
+
 def test_only_an_automatic_name_follows_an_edit(api, pages, add_rule):
     def name_after(rule, **changes):
         assert submit(pages, f"/p/shop/rules/{rule['id']}/edit/", **changes).status_code == 302
