@@ -244,6 +244,11 @@ class Dialect:
         regex.compile_re2(pattern)  # The engine's own complaint would be withheld.
         return exp.RegexpLike(this=text, expression=build.text(pattern))
 
+    def replace_all(self, text: Sql, pattern: str, replacement: str) -> Sql:
+        """For Weir's own patterns, which every engine reads alike. The replacement is plain."""
+        written = {"expression": build.text(pattern), "replacement": build.text(replacement)}
+        return exp.RegexpReplace(this=text, **written)
+
     def not_a_number(self, value: Sql, column: ColumnInfo) -> Sql | None:
         """Whether a value in a numeric column is no number; None if it always is one."""
         if column.kind is not Kind.FLOAT or not self.has_nan:

@@ -38,6 +38,8 @@ class Result:
     span: Span | None = None
     # What it counted, for its next run to find late rows by.
     counts: RowCounts | None = None
+    # What a `watch` rule needs in its next run.
+    totals: bytes | None = None
     value: Number | None = None
     percent: Number | None = None
     rows: int | None = None

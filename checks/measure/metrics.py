@@ -30,6 +30,9 @@ class Reading:
     nulls: int | None = None
     # For a rule with `group_by`: those of its segments that have rows.
     segments: Mapping[Segment, "Reading"] = field(default_factory=dict)
+    # For `watch`: whether it lacks the history to judge by, and what it needs in its next run.
+    is_learning: bool = False
+    totals: bytes | None = None
 
     @property
     def percent(self) -> Number | None:

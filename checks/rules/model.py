@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from decimal import Decimal
 from fractions import Fraction
+from functools import cached_property
 from typing import Annotated, Any, ClassVar, Literal, Self
 from zoneinfo import ZoneInfo
 
@@ -56,10 +57,11 @@ from checks.templates.base import RowTemplate, Template
 from checks.time.calendars import NO_CALENDAR, Calendar
 from checks.time.partitions import parse_partition
 from checks.time.patterns import has_time
-from checks.time.periods import BusinessTime
+from checks.time.periods import DAY, BusinessTime, Period
 from checks.time.schedules import step_of
 from checks.time.spans import RowCounts, Span
 from checks.user_sql.naming import name_for
+from checks.watch.settings import Memory
 
 
 class Inherited(Model):
@@ -209,6 +211,12 @@ class Check(Scope):
     seen: RowCounts | None = None
     # Whether it stands for the `warn` of a rule, among that rule's `levels`.
     is_warning: bool = False
+    # For a `watch` rule on a server.
+    memory: Memory | None = None
+
+    @cached_property
+    def period(self) -> Period:
+        return DAY if self.rule.template.finds_breaks else super().period
 
     @property
     def levels(self) -> list["Check"]:
@@ -248,10 +256,13 @@ class Check(Scope):
     @property
     def fingerprint(self) -> str:
         """Changes when the rule comes to measure something else, which starts a new history."""
+        template = self.rule.template
         measured = [
             # A rename is there to keep a rule, and so its history, through a change upstream.
             self.selection.model_dump(mode="json", exclude_defaults=True, exclude={"rename"}),
-            self.rule.template.model_dump(mode="json", exclude_defaults=True, exclude={"output"}),
+            template.model_dump(
+                mode="json", exclude_defaults=True, exclude={*template.not_measured}
+            ),
             self.rule.filter,
             self.zone.key,
             [self.period.unit.name, self.period.count],

@@ -47,8 +47,14 @@ class Evaluation:
 
     @property
     def context(self) -> Context:
+        check = self.check
         return Context(
-            self.rows, self.now, self.check.accepted_columns, group_by=self.check.rule.group_by
+            self.rows,
+            self.now,
+            check.accepted_columns,
+            group_by=check.rule.group_by,
+            calendar=check.calendar,
+            memory=check.memory,
         )
 
     @property
@@ -78,7 +84,7 @@ class Evaluation:
 
     def compute(self, start: datetime) -> Reading:
         rows, rule = self.rows_at(start), self.check.rule
-        metric = cast("Computed", rule.template.metric(rows))
+        metric = cast("Computed", rule.template.metric_in(replace(self.context, rows=rows)))
         is_judged = self.is_run and start == self.at
         trace = Trace(self.statements, rule.name if is_judged else None)
         if not (rule.group_by and metric.read_segments):

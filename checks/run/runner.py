@@ -154,6 +154,7 @@ def _judged(evaluation: Evaluation) -> Result:
         rows=reading.rows,
         passed_rows=reading.rows - int(reading.value or 0) if is_share else None,
         null_rows=reading.nulls,
+        totals=reading.totals,
         details=reading.details
         | verdict.details
         | ({"sample": asdict(estimate)} if estimate else {}),

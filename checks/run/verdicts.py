@@ -42,6 +42,8 @@ def judge(check: Check, at: datetime, reading: Reading, past: Past) -> Verdict:
         lack = rule.template.why_no_value() if reading.rows else _("There are no rows to judge.")
         return Verdict(Status.PASS if rule.allow_empty else Status.NO_DATA, lack)
     found = rule.template.describe(reading)
+    if reading.is_learning:
+        return Verdict(Status.LEARNING, full_stop(found))
     if not isinstance(value, Fraction):
         return Verdict(Status.ALARM, _("{found}, which always alarms.").format(found=found))
     if rule.parsed_alarm.is_dynamic:
@@ -62,7 +64,7 @@ def judge(check: Check, at: datetime, reading: Reading, past: Past) -> Verdict:
         if each.change
     ]
     message = full_stop(_("; ").join([found, *filter(None, dict.fromkeys(comparisons))]))
-    if holds:
+    if holds and not rule.template.finds_breaks:
         when = _(" Warns when {alarm}.") if check.is_warning else _(" Alarms when {alarm}.")
         message += when.format(alarm=rule.parsed_alarm)
     elif holds is None:

@@ -18,6 +18,7 @@ from checks.templates.schema import Schema
 from checks.templates.sql_assertion import SqlAssertion
 from checks.templates.sql_metric import SqlMetric
 from checks.templates.table_condition import TableCondition
+from checks.templates.watch import Watch
 
 TEMPLATES: dict[str, type[Template]] = {
     "row_count": RowCount,
@@ -34,6 +35,7 @@ TEMPLATES: dict[str, type[Template]] = {
     "reference": Reference,
     "continuity": Continuity,
     "dataset_match": DatasetMatch,
+    "watch": Watch,
 }
 
 

@@ -13,6 +13,8 @@ from checks.measure.metrics import Metric, Reading, Share, Unreadable
 from checks.sql import build
 from checks.sql.build import Sql
 from checks.tables.rows import Rows
+from checks.time.calendars import Calendar
+from checks.watch.settings import Memory
 
 DIMENSIONS = [
     gettext_noop("completeness"),
@@ -34,6 +36,8 @@ class Context:
     # Types by column name, as an editor last accepted them.
     accepted_columns: Mapping[str, str] | None
     group_by: Sequence[str] = field(default=(), kw_only=True)
+    calendar: Calendar = field(default_factory=Calendar.model_construct, kw_only=True)
+    memory: Memory | None = field(default=None, kw_only=True)
 
 
 class Template(Model):
@@ -56,6 +60,10 @@ class Template(Model):
     conditional: ClassVar[dict[str, tuple[str, ...]]] = {}
     # Whether a rule can judge each of its segments, with `group_by`.
     can_be_grouped: ClassVar[bool] = False
+    # Parameters that are no part of a rule's fingerprint.
+    not_measured: ClassVar[frozenset[str]] = frozenset({"output"})
+    # Whether it judges a day by itself, whatever the schedule. Its value counts what it has found.
+    finds_breaks: ClassVar[bool] = False
 
     template: str
 
@@ -102,6 +110,10 @@ class Template(Model):
     def why_no_value(self) -> str:
         """For a reading that has rows and no value."""
         return _("There are only NULLs to measure.")
+
+    def metric_in(self, context: Context) -> Metric:
+        """The same, for a computed metric that needs more than the rows."""
+        return self.metric(context.rows)
 
     def interpret(self, reading: Reading, context: Context) -> Reading:
         """The reading to judge, from the one that was measured for the current period."""

@@ -95,7 +95,9 @@ class Schema(Template):
     def _is_declared(self) -> bool:
         """Whether the rule says what to expect, and so needs no accepted columns."""
         is_counted = self.min_columns is not None or self.max_columns is not None
-        return is_counted or bool(self.minor) or any(getattr(self, key) for key in Minor.model_fields)
+        return (
+            is_counted or bool(self.minor) or any(getattr(self, key) for key in Minor.model_fields)
+        )
 
     def metric(self, rows: Rows) -> Metric:
         return Aggregate("count")

@@ -35,6 +35,7 @@ class SQLiteConnection(Connection):
         # RE2 takes linear time, so no pattern can hang the process that SQLite runs in.
         self._compiled = cache(regex.compile_re2)
         self._connection.create_function("regexp", 2, self._search, deterministic=True)
+        self._connection.create_function("regexp_replace", 3, self._replace, deterministic=True)
         self._connection.create_function("weir_in_zone", 2, _in_zone, deterministic=True)
 
     def execute(self, sql: str) -> list[Row]:
@@ -63,6 +64,9 @@ class SQLiteConnection(Connection):
 
     def close(self) -> None:
         self._connection.close()
+
+    def _replace(self, text: str | None, pattern: str, replacement: str) -> str | None:
+        return None if text is None else str(self._compiled(pattern).sub(replacement, text))
 
     def _search(self, pattern: str | None, value: object) -> bool | None:
         if pattern is None or value is None:

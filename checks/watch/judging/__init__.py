@@ -1,0 +1,1 @@
+"""Which series alarm on a day, and which alarms have one cause."""

@@ -1,0 +1,63 @@
+"""Judging one day of a series by what has always held for it."""
+
+import numpy as np
+
+from checks.threshold.arrays import Flags
+from checks.watch.reading.totals import Floats
+from checks.watch.series.measures import MEASURES, Invariant
+from checks.watch.series.series import Series, median, quantile
+
+# The least that breaks an invariant. A smaller share does where very many earlier rows kept it.
+_FEWEST_ROWS, _LEAST_SHARE, _ROWS_OF_EVIDENCE = 3, 0.01, 600
+# A chance of less than e to the power of minus these is no chance.
+_ABSENT, _ALIKE = 9, 12
+_FEWEST_IN_A_SEGMENT = 20
+# A run of broken days up to the judged one is one break, if it is no longer than this.
+_LONGEST_RUN = 7
+
+
+def is_broken(series: Series, shown: Floats, miss: float) -> bool:
+    """`shown` ends with the judged day, and is NaN on days that are not to be learned from."""
+    invariant, day = MEASURES[series.subject.measure].invariant, len(shown) - 1
+    if invariant is None or series.whole is None:
+        return False
+    share, whole, earlier = shown[day], series.whole[day], shown[:day][~np.isnan(shown[:day])]
+    if invariant is Invariant.VARIES:
+        return bool(series.scaled[day] > _ALIKE) and _was_never(earlier > 0, fewest_days=7)
+    if invariant is Invariant.NOT_ALL:
+        is_telling = whole >= _FEWEST_IN_A_SEGMENT and miss > 0.8
+        return bool(share == 1 and is_telling) and _was_never(earlier == 1, fewest_days=7)
+    if invariant is Invariant.SOME:
+        if share > 0 or not _was_never(earlier == 0):
+            return False
+        usual = np.sqrt(quantile(earlier[earlier > 0], 0.1) * median(earlier[earlier > 0]))
+        return bool(-np.log1p(-min(usual, 0.9)) / (2 * series.noise[day]) ** 2 > _ABSENT)
+    least = min(_LEAST_SHARE, _ROWS_OF_EVIDENCE / max(np.nansum(series.whole[:day]), 1))
+    if invariant is Invariant.NOTHING_NEW:
+        if (2 * series.noise[day]) ** 2 * whole > 16:  # Its rows come in runs of one value.
+            return False
+        least = max(_LEAST_SHARE, 0.3 / max(len(earlier), 1))
+    least = max(least, _FEWEST_ROWS / whole) * (1 - 1e-6)
+    if share >= least and _was_never(earlier > 0):
+        return True
+    return invariant is Invariant.NONE_OR_ALL and 1 - share >= least and _was_never(earlier < 1)
+
+
+def may_be_broken(shown: Floats) -> Flags:
+    """By series: a quick test that spares most of them `is_broken`."""
+    earlier, today = shown[:, :-1], shown[:, -1]
+    pairs = [(each > 0, each < 1, each == 0, each == 1) for each in (earlier, today)]
+    found = [
+        now & (before.sum(axis=1) <= 1 + _LONGEST_RUN) for before, now in zip(*pairs, strict=True)
+    ]
+    return np.asarray(np.any(found, axis=0))
+
+
+def _was_never(was_so: Floats, fewest_days: int = 1) -> bool:
+    """One earlier day is forgiven among enough, as it may have been broken too."""
+    kept = np.flatnonzero(np.logical_not(was_so))
+    if len(kept) < fewest_days:
+        return False
+    run = len(was_so) - 1 - kept[-1]
+    exceptions = len(was_so) - len(kept) - run
+    return bool(run <= min(_LONGEST_RUN, len(kept) // 5) and exceptions <= (len(kept) >= 7))

@@ -1,0 +1,1 @@
+"""What to read of a table, and the statements that turn its days into totals."""

@@ -1,0 +1,1 @@
+"""Putting a cause into words, with its chart and its rows."""

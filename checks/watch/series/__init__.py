@@ -1,0 +1,1 @@
+"""The figures that watch follows from day to day, derived from totals."""

@@ -1,0 +1,78 @@
+"""What watch follows from day to day, and how much of a change in each is an alarm."""
+
+import math
+from dataclasses import dataclass
+from enum import Enum, auto
+
+
+class Invariant(Enum):
+    """What is expected to go on holding, if it held on earlier days."""
+
+    # No row is so.
+    NONE = auto()
+    # No row is so, or every row is.
+    NONE_OR_ALL = auto()
+    # No row brings something new. Few days say little about that, however many rows they have.
+    NOTHING_NEW = auto()
+    # Some rows are so.
+    SOME = auto()
+    # Not all the rows of a segment are so, unless most other rows are too.
+    NOT_ALL = auto()
+    # The rows of a segment differ.
+    VARIES = auto()
+
+
+@dataclass(frozen=True)
+class Measure:
+    # A key of `SIGNALS`.
+    signal: str
+    # In standard deviations. A measure that has many series for a table needs more.
+    limit: float
+    # 1 if only a rise matters, and -1 if only a fall does.
+    side: int = 0
+    invariant: Invariant | None = None
+    # Whether a holiday or a busy customer moves it, as well as a broken pipeline.
+    moves_by_itself: bool = False
+
+
+# Of several alarms in one column, the one that comes first here best names the cause.
+MEASURES = {
+    "repeats": Measure("repeats", 6, 1, Invariant.NONE),
+    "nulls": Measure("nulls", 6.5, 1, Invariant.NONE),
+    "lone nulls": Measure("nulls", 6, 1),
+    "segment nulls": Measure("nulls", 9, 1, Invariant.NOT_ALL),
+    "default": Measure("defaults", 6, 1, Invariant.NONE),
+    "key": Measure("dropped", 8, 0, Invariant.SOME),
+    "new type": Measure("retyped", 8, 1, Invariant.NONE),
+    "new key": Measure("added", 8, 1, Invariant.NOTHING_NEW),
+    "garbled": Measure("format", 6, 1, Invariant.NONE),
+    "padded": Measure("format", 6, 1, Invariant.NONE),
+    "zero": Measure("defaults", 6, 0, Invariant.NONE),
+    "segment zero": Measure("defaults", 9, 1),
+    "top": Measure("stuck", 6, 1, moves_by_itself=True),
+    "segment stuck": Measure("stuck", math.inf, 1, Invariant.VARIES),
+    "negative": Measure("sign", 6, 0, Invariant.NONE_OR_ALL),
+    "segment negative": Measure("sign", 8),
+    "lower": Measure("case", 6.5, 0, Invariant.NONE_OR_ALL),
+    "upper": Measure("case", 6.5, 0, Invariant.NONE_OR_ALL),
+    "size": Measure("scale", 7.5, moves_by_itself=True),
+    "segment size": Measure("scale", 11, moves_by_itself=True),
+    "coarse values": Measure("precision", 5.5, 0, Invariant.NONE_OR_ALL),
+    "coarse": Measure("precision", 7),
+    "segment coarse": Measure("precision", 10, 0, Invariant.NOT_ALL),
+    "punctuation": Measure("format", 6.5, 0, Invariant.NONE_OR_ALL),
+    "digits": Measure("format", 6.5, 0, Invariant.NONE_OR_ALL),
+    "lookalikes": Measure("new_values", 5, 1, Invariant.NONE),
+    "outside": Measure("distribution", 6.5, 1, Invariant.NOTHING_NEW),
+    "new values": Measure("new_values", 7, 1, Invariant.NOTHING_NEW),
+    "new length": Measure("format", 6.5, 1, Invariant.NOTHING_NEW),
+    "repeated values": Measure("repeats", 6.5, 1, Invariant.NONE),
+    "share": Measure("mix", 5.5, 0, Invariant.SOME, moves_by_itself=True),
+    "longer": Measure("format", 6.5, 0, Invariant.SOME, moves_by_itself=True),
+    "last minute": Measure("hours", 6, moves_by_itself=True),
+    "first minute": Measure("hours", 6.5, moves_by_itself=True),
+    "before hour": Measure("hours", 5, moves_by_itself=True),
+    "rows": Measure("rows", 4, moves_by_itself=True),
+    "above": Measure("distribution", 10, moves_by_itself=True),
+    "rank": Measure("distribution", 9, moves_by_itself=True),
+}

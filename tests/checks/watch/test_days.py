@@ -1,0 +1,141 @@
+"""How watch tells a table's days apart, and when it expects rows."""
+
+from datetime import date, datetime, time, timedelta
+
+import pytest
+
+from checks.time.calendars import Calendar
+from tests.support.watched import LAST, Server, ago, found, load, orders, orders_of, watch
+
+pytestmark = pytest.mark.engines("duckdb")
+LATE = [("late", None, None)]
+
+
+def dated(rows, **columns):
+    """With these columns, made from the time of each order, in place of its times."""
+    return [
+        {name: row[name] for name in ("order_id", "region", "amount")}
+        | {name: make(row["ordered_at"]) for name, make in columns.items()}
+        for row in rows
+    ]
+
+
+@pytest.mark.parametrize(
+    ("columns", "chosen"),
+    [
+        ({"dt": lambda at: f"{at:%Y-%m-%d}"}, "dt=${yyyy-MM-dd}"),
+        ({"ds": lambda at: int(f"{at:%Y%m%d}")}, "ds=${yyyyMMdd}"),
+        ({"seen": datetime.isoformat}, "seen"),
+        (
+            {"year": lambda at: at.year, "month": lambda at: at.month, "day": lambda at: at.day},
+            "year=${yyyy}/month=${MM}/day=${dd}",
+        ),
+        ({"created_ms": lambda at: int(at.timestamp() * 1000)}, "created_ms"),
+        (
+            {
+                "birth_date": lambda at: date(1950 + at.second, 1, 1),
+                "signed_up": lambda at: at - timedelta(days=at.second),
+                "check_in": lambda at: at + timedelta(days=at.second),
+                "updated_at": lambda at: at + timedelta(minutes=1),
+                "loaded_at": lambda at: datetime.combine(ago(-1), time(3)),
+                "happened": lambda at: at,
+            },
+            "happened",
+        ),
+    ],
+)
+def test_the_time_column_is_found_however_it_is_written(warehouse, columns, chosen):
+    load(warehouse, dated(orders(count=60, broken=lambda rows: rows * 2), **columns))
+
+    result = watch(warehouse)
+
+    assert result.details["chosen"]["time_column"] == chosen
+    assert found(result) == [("repeats", "order_id", None)]
+    assert watch(warehouse, ago(1), time_column=chosen).status == "pass"
+
+
+def test_too_little_history_is_learning_and_no_pass(warehouse):
+    load(warehouse, orders(days=6))
+    assert watch(warehouse).message == "Watching needs 10 earlier days with rows, and there are 5."
+
+    warehouse.execute("DELETE FROM t")
+    assert watch(warehouse).status == "learning"
+
+
+def test_a_column_that_is_not_there_is_an_error(warehouse):
+    load(warehouse, orders(days=2))
+
+    results = [watch(warehouse, **{key: "nope"}) for key in ("time_column", "key", "segments")]
+
+    assert {(each.status, "nope" in each.message) for each in results} == {("error", True)}
+
+
+def test_a_table_of_weekdays_rests_at_weekends_and_on_its_holidays(warehouse):
+    rows = [
+        row for row in orders(days=50, last=ago(1), count=40) if row["ordered_at"].weekday() < 5
+    ]
+    load(warehouse, rows)
+
+    sunday, thursday = ago(4), LAST
+    assert (watch(warehouse, sunday).status, found(watch(warehouse, thursday))) == ("pass", LATE)
+    assert watch(warehouse, thursday, calendar=Calendar.parse(str(thursday))).status == "pass"
+    assert found(watch(warehouse, ago(-2))) == LATE
+
+
+def test_a_weekly_table_is_judged_by_its_earlier_weeks(warehouse):
+    weeks = [row for week in range(1, 30) for row in orders_of(ago(7 * week), 60)]
+    load(warehouse, weeks)
+    assert [found(watch(warehouse, day)) for day in (ago(7), ago(2), LAST)] == [[], [], LATE]
+
+    load(warehouse, weeks + orders_of(LAST, 20))
+    assert found(watch(warehouse)) == [("rows", None, None)]
+
+
+def test_one_row_a_day_is_enough(warehouse):
+    rows = [{"day": ago(age), "revenue": 1000.5 + 13 * (age * age % 7)} for age in range(1, 40)]
+    load(warehouse, [*rows, {"day": LAST, "revenue": 101_350.0}])
+
+    assert [found(watch(warehouse, day)) for day in (ago(1), LAST)] == [
+        [],
+        [("scale", "revenue", None)],
+    ]
+
+
+def test_the_time_of_loading_shows_the_usual_delay(warehouse):
+    columns = {"day": datetime.date, "loaded_at": lambda at: at + timedelta(days=3)}
+    load(warehouse, dated(orders(last=ago(2), count=60), **columns))
+
+    result = watch(warehouse)
+
+    assert (result.status, result.details["day"]) == ("pass", str(ago(2)))
+    assert found(watch(warehouse, ago(-1))) == LATE
+
+
+def test_a_server_learns_the_usual_delay_from_two_runs(warehouse):
+    server = Server(warehouse)
+
+    first = server.run(ago(2), orders(last=ago(4), count=60))
+    second = server.run(ago(1), orders(last=ago(3), count=60))
+    stalled = server.run(LAST)
+
+    assert (first.status, second.status, found(stalled)) == ("learning", "pass", LATE)
+    assert second.details["chosen"]["delay_days"] == 2
+
+
+def test_a_stopped_loader_is_not_taken_for_a_delay(warehouse):
+    server = Server(warehouse)
+    server.run(ago(3), orders(last=ago(4), count=60))
+
+    assert [found(server.run(ago(age))) for age in (2, 1, 0)] == [LATE] * 3
+
+
+def test_a_delay_that_is_called_normal_becomes_the_usual_one(warehouse):
+    server = Server(warehouse)
+    for age in (4, 3):
+        server.run(ago(age), orders(last=ago(age), count=60))
+    assert found(server.run(ago(2))) == LATE
+
+    server.mark_normal()
+
+    assert server.run(ago(1), orders(last=ago(2), count=60)).status == "pass"
+    assert found(server.run(LAST)) == LATE
