@@ -44,6 +44,10 @@ class Connection(ABC):
     def execute(self, sql: str) -> list[Row]:
         """Run one statement, with no driver parameters, and return all its rows."""
 
+    def execute_briefly(self, sql: str) -> list[Row]:
+        """The same, for one of many short statements that keep two connections busy."""
+        return self.execute(sql)
+
     def stream(self, sql: str, size: int) -> Generator[Sequence[Row]]:
         """The rows, so many at a time. Override it if the driver need not hold them all."""
         if rows := self.execute(sql):

@@ -44,6 +44,8 @@ class Dialect:
     is_columnar: ClassVar[bool] = False
     # Whether it counts distinct keys faster by sorting them than by hashing them.
     sorts_keys: ClassVar[bool] = False
+    # Whether NOT EXISTS is its fastest way to find rows with no partner. It must have `bits` too.
+    has_anti_join: ClassVar[bool] = False
     # Whether GoogleSQL is its own dialect, and needs no translation.
     reads_googlesql: ClassVar[bool] = False
     # Whether it has NaN, and whether that is above every number. If not, no comparison is true.
@@ -277,6 +279,14 @@ class Dialect:
     def picks_values(self, value: Sql, one_in: int) -> Sql | None:
         """True for one distinct value in so many, a power of two. None where all sort quickly."""
         return None
+
+    def text_hash(self, text: Sql) -> Sql | None:
+        """A number that is the same for the same text, where that is faster to sort than text."""
+        return None
+
+    def bits(self, position: Sql) -> Sql:
+        """An aggregate: the 64-bit number that has a bit set for each value from 0 to 63."""
+        raise NotImplementedError
 
     def distinct_bits(self, position: Sql) -> Sql:
         """An aggregate that counts the distinct values of a number from 0 to 63."""

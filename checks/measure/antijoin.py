@@ -1,6 +1,6 @@
-"""Rows with no partner among other rows of the same source, found by one outer join."""
+"""Rows with no partner among other rows of the same source, found by a join."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property, partial
@@ -10,6 +10,9 @@ from sqlglot import exp
 from checks.base.columns import NUMERIC, TEMPORAL, Kind
 from checks.base.errors import CheckError
 from checks.base.language import _
+from checks.engines.connection import Row
+from checks.engines.statistics import Statistics
+from checks.measure.execute import statistics_of
 from checks.measure.metrics import Reading, Segment, Trace
 from checks.measure.segments import fetch_by_segment
 from checks.sql import build
@@ -27,6 +30,8 @@ _SEPARATORS = {Kind.UUID: "-{}", Kind.DATE: "-/"}
 # Kinds whose values can be told equal only within one type.
 _BY_TYPE = frozenset({Kind.ARRAY, Kind.STRUCT, Kind.OTHER})
 _PARTNERS, _SORTED, _GROUPS = "weir_partners", "weir_sorted", "weir_groups"
+_LACKING, _TOTALS = "weir_lacking", "weir_totals"
+_MOST_WORDS, _MOST_WORDS_JOINED = 100_000, 1_000
 
 
 @dataclass(frozen=True)
@@ -51,8 +56,37 @@ class AntiJoin:
     def is_in_one_source(self) -> bool:
         return self.rows.table.engine is self.others.table.engine
 
-    def count(self, trace: Trace) -> Unmatched:
-        found = trace.fetch(self.rows.table.engine, self._summary())
+    def start_counting(self, trace: Trace) -> Callable[[], Unmatched]:
+        engine = self.rows.table.engine
+        if not engine.dialect.has_anti_join:
+            groups = self._groups()
+            fetch = trace.fetch_later(engine, self._summary(groups, groups.named_selects), None)
+            return lambda: self._read(fetch())
+        sides = list(zip((self.rows, self.others), self.pairs[0], strict=True))
+        statistics = [_statistics(*side) for side in sides]
+        is_dense = all(map(_is_dense, self.pairs[0], statistics))
+        if len(self.pairs) > 1 or not is_dense or self.left_out != self.pairs[0][0].is_null():
+            fetch = trace.fetch_later(engine, self._summary_by_exists(), statistics[0].rows)
+            return lambda: self._read(fetch())
+        mine, theirs = (
+            trace.fetch_later(engine, _words(*side), known.rows)
+            for side, known in zip(sides, statistics, strict=True)
+        )
+        return lambda: self._read_words(mine(), theirs(), trace)
+
+    def _read_words(self, mine: list[Row], theirs: list[Row], trace: Trace) -> Unmatched:
+        """Only the words in which a key lacks its partner are joined."""
+        partners = {word: bits for word, bits, _rows in theirs}
+        lacking = [word for word, bits, _rows in mine if bits and bits & ~partners.get(word, 0)]
+        is_whole = max(len(mine), len(theirs)) <= _MOST_WORDS
+        if lacking or not is_whole:
+            words = sorted(lacking) if is_whole and len(lacking) <= _MOST_WORDS_JOINED else []
+            return self._read(trace.fetch(self.rows.table.engine, self._summary_by_exists(words)))
+        total = sum(rows for _word, _bits, rows in mine)
+        nulls = sum(rows for word, _bits, rows in mine if word is None)
+        return Unmatched(rows=0, keys=0, commonest=[], judged=total - nulls, left_out=nulls)
+
+    def _read(self, found: list[Row]) -> Unmatched:
         total, groups = map(int, found[0][2:4]) if found else (0, 0)
         settled = {row[0]: int(row[1]) for row in found if row[0] != _UNMATCHED}
         columns = [column for column, _other in self.pairs]
@@ -81,10 +115,45 @@ class AntiJoin:
     def unmatched_rows(self) -> Sql:
         return self._joined(self.rows.table.all_columns(), self._is_unmatched)
 
-    def _summary(self) -> Sql:
+    def _summary_by_exists(self, words: Sequence[int] = ()) -> Sql:
+        """As `_summary`. With `words`, every key outside them is known to have a partner."""
+        numbers = list(map(build.number, words))
+        mine, theirs = (
+            build.is_in(_word(each), numbers) if words else None for each in self.pairs[0]
+        )
+        partners, equal = self._partners(theirs)
+        exists = build.select([build.number(1)], build.subquery(partners, _PARTNERS), equal)
+        is_judged = build.negate(build.is_true(self.left_out))
+        keys = [column.fetchable_key for column, _other in self.pairs]
+        names = ["state", "n", *(f"key{position}" for position in range(len(keys)))]
+        items = map(build.alias, [build.number(_UNMATCHED), build.count(), *keys], names)
+        where = build.all_of(
+            self.rows.where, is_judged, mine, exp.Not(this=exp.Exists(this=exists))
+        )
+        unmatched = build.select(items, self.rows.table.relation, where, keys)
+        counts = [
+            build.alias(build.count(), "n"),
+            build.alias(build.count(self.left_out), "left_out"),
+        ]
+        total, left_out = (build.column(_TOTALS, each) for each in ("n", "left_out"))
+        lacking = exp.Coalesce(
+            this=exp.Sum(this=build.column(_LACKING, "n")), expressions=[build.number(0)]
+        )
+        lacks = exp.Subquery(this=build.select([lacking], exp.table_(_LACKING, quoted=True)))
+        settled = {_LEFT_OUT: left_out, _MATCHED: total - left_out - lacks}
+        groups: exp.Query = build.select([exp.Star()], exp.table_(_LACKING, quoted=True))
+        for state, count in settled.items():
+            items = [build.number(state), count, *(exp.Null() for _key in keys)]
+            row = build.select(items, exp.table_(_TOTALS, quoted=True))
+            groups = groups.union(row, distinct=False, copy=False)
+        query = self._summary(groups, names)
+        for name, cte in {_LACKING: unmatched, _TOTALS: self.rows.select(*counts)}.items():
+            query = query.with_(exp.TableAlias(this=build.name(name)), cte, copy=False)
+        return query
+
+    def _summary(self, groups: exp.Query, columns: Sequence[str]) -> exp.Select:
         """A row for those left out, one for those matched, then one for each unmatched key."""
-        groups = self._groups()
-        state, count, *keys = (build.column(_GROUPS, name) for name in groups.named_selects)
+        state, count, *keys = (build.column(_GROUPS, name) for name in columns)
         totals = [exp.Window(this=exp.Sum(this=count)), exp.Window(this=build.count())]
         items = [state, count, *totals, *keys]
         names = [f"c{position}" for position in range(len(items))]
@@ -103,18 +172,23 @@ class AntiJoin:
         items = [state, build.alias(build.count(), "n"), *keys]
         return build.select(items, build.subquery(rows, _SORTED), None, group)
 
-    def _joined(self, items: list[Sql], condition: Sql | None = None) -> exp.Select:
+    def _partners(self, only: Sql | None = None) -> tuple[exp.Select, Sql | None]:
+        """The other rows' keys, and the condition under which a row has one of them."""
         forms = [_comparable(*pair) for pair in self.pairs]
         names = [f"weir_key{position}" for position in range(len(forms))]
         keys = map(build.alias, (theirs for _mine, theirs in forms), names)
-        partners = self.others.select(*keys)
+        partners = self.others.select(*keys, where=only)
         equal = [
             build.compare(mine, "=", build.column(_PARTNERS, name))
             for (mine, _theirs), name in zip(forms, names, strict=True)
         ]
+        return partners, build.all_of(*equal)
+
+    def _joined(self, items: list[Sql], condition: Sql | None = None) -> exp.Select:
+        partners, equal = self._partners()
         other = build.subquery(partners.distinct(copy=False), _PARTNERS)
         query = self.rows.select(*items, where=condition)
-        query.set("joins", [exp.Join(this=other, side="LEFT", on=build.all_of(*equal))])
+        query.set("joins", [exp.Join(this=other, side="LEFT", on=equal)])
         return query
 
     @property
@@ -125,6 +199,30 @@ class AntiJoin:
     def _is_unmatched(self) -> Sql:
         is_judged = build.negate(build.is_true(self.left_out))
         return build.both(self._lacks_partner, is_judged)
+
+
+def _statistics(rows: Rows, column: Column) -> Statistics:
+    key = (rows.table, "statistics", column.info.name)
+    return rows.session.once(key, lambda: statistics_of(rows.table, [column]))
+
+
+def _is_dense(column: Column, statistics: Statistics) -> bool:
+    """Whether it holds whole numbers so close together that few words hold them all as bits."""
+    spread = statistics.columns.get(column.info.name)
+    span = spread.span if spread and column.info.kind is Kind.INTEGER else None
+    return span is not None and span <= min(2 * (statistics.rows or 0), 32 * _MOST_WORDS)
+
+
+def _word(column: Column) -> Sql:
+    return exp.Paren(this=exp.BitwiseRightShift(this=column.sql, expression=build.number(6)))
+
+
+def _words(rows: Rows, column: Column) -> Sql:
+    """For each 64 neighbouring numbers, which of them occur, and in how many rows."""
+    position = exp.BitwiseAnd(this=column.sql, expression=build.number(63))
+    items = [_word(column), column.dialect.bits(position), build.count()]
+    query = build.select(items, rows.table.relation, rows.where, [_word(column)])
+    return query.limit(_MOST_WORDS + 1, copy=False)  # Statistics can be stale.
 
 
 def incomparable(mine: Column, theirs: Column) -> CheckError:

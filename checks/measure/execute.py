@@ -9,57 +9,62 @@ from sqlglot import exp
 from checks.base.crashes import as_check_error
 from checks.base.errors import CheckError, SourceError
 from checks.engines.statistics import Statistics
-from checks.measure.concurrency import Fetch, start_all
+from checks.measure.concurrency import Batch, Fetch
 from checks.measure.planner import Step, plan, simplest
 from checks.measure.scan import Request, Scan
 from checks.measure.statement import Statement
+from checks.tables.column import Column
+from checks.tables.table import Table
 
-# Below this, the statements are over before a second connection has logged in.
-_ROWS_WORTH_TWO_CONNECTIONS = 5_000
-
-
-def measure(scan: Scan, requests: Sequence[Request], on_done: Callable[[int], None]) -> None:
-    """Give each request its readings or its error. `on_done` gets the count of each step."""
-    _measure(scan, requests, on_done)
-    apart = [each for each in requests if scan.group_by and not (each.adds_up or each.error)]
-    if not apart:
-        return
-    wholes = [Request(each.metric, each.only) for each in apart]
-    _measure(replace(scan, group_by=()), wholes, lambda count: None)
-    for request, whole in zip(apart, wholes, strict=True):
-        request.whole, request.error = whole, whole.error
-        pairs = zip(whole.readings, request.readings, strict=False)
-        request.readings = [replace(all_rows, segments=own.segments) for all_rows, own in pairs]
+# Takes what is to be told the number of requests of each step that ends.
+Finish = Callable[[Callable[[int], None]], None]
 
 
-def _measure(scan: Scan, requests: Sequence[Request], on_done: Callable[[int], None]) -> None:
+def start_measuring(scan: Scan, requests: Sequence[Request], batch: Batch) -> Finish:
+    """What it returns gives each request its readings or its error."""
+    settle = _start(scan, requests, batch)
+
+    def finish(on_done: Callable[[int], None]) -> None:
+        settle(on_done)
+        apart = [each for each in requests if scan.group_by and not (each.adds_up or each.error)]
+        if not apart:
+            return
+        wholes = [Request(each.metric, each.only) for each in apart]
+        _start(replace(scan, group_by=()), wholes, Batch())(lambda count: None)
+        for request, whole in zip(apart, wholes, strict=True):
+            request.whole, request.error = whole, whole.error
+            pairs = zip(whole.readings, request.readings, strict=False)
+            request.readings = [replace(all_rows, segments=own.segments) for all_rows, own in pairs]
+
+    return finish
+
+
+def _start(scan: Scan, requests: Sequence[Request], batch: Batch) -> Finish:
+    columns = [each for request in requests for each in request.key or [request.column] if each]
     try:
-        statistics = _statistics(scan, requests)
+        statistics = statistics_of(scan.table, columns)
     except SourceError as error:
         _fail(requests, error)
-        return
+        return lambda on_done: None
     ready = [each for step in plan(scan, requests, statistics) for each in _prepared(scan, step)]
-    is_small = (statistics.rows or _ROWS_WORTH_TWO_CONNECTIONS) < _ROWS_WORTH_TWO_CONNECTIONS
     texts = [sql for _, _, sql in ready]
-    fetches = start_all(scan.table.engine.connection, texts, in_turn=is_small)
-    for fetch, (step, statement, _) in zip(fetches, ready, strict=True):
-        _settle(step, statement, fetch)
-        on_done(len(step.requests))
+    fetches = batch.add(scan.table.engine.connection, texts, statistics.rows)
+
+    def finish(on_done: Callable[[int], None]) -> None:
+        for fetch, (step, statement, _) in zip(fetches, ready, strict=True):
+            _settle(step, statement, fetch)
+            on_done(len(step.requests))
+
+    return finish
 
 
-def _statistics(scan: Scan, requests: Sequence[Request]) -> Statistics:
+def statistics_of(table: Table, columns: Sequence[Column]) -> Statistics:
     """Asked for only where they could change the plan."""
-    engine, table = scan.table.engine, scan.table.name
-    columns = {
-        column.info.name: column.info
-        for request in requests
-        for column in request.key or filter(None, [request.column])
-        if isinstance(column.sql, exp.Column)
-    }
-    if not (table and columns):
+    plain = {each.info.name: each.info for each in columns if isinstance(each.sql, exp.Column)}
+    if not (table.name and plain):
         return Statistics()
     try:
-        return engine.catalogue.statistics(table, [*columns.values()])
+        return table.engine.catalogue.statistics(table.name, [*plain.values()])
     except SourceError:
         raise
     except Exception:  # The account may not see them, or the driver fail to read them.

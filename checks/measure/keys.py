@@ -75,7 +75,8 @@ class ByKey:
             metric = request.metric
             assert isinstance(metric, Surplus | DistinctCount)
             if request.column and (value := values.get(request.column.info.name)):
-                reader = read_lone_key(statement, metric, value, is_unique=len(keys) == 1)
+                counting = exp.Count(this=value) if len(keys) == 1 else None
+                reader = read_lone_key(statement, metric, value, counting)
             else:
                 reader = self._read_whole_key(statement, metric, list(values.values()))
             statement.readers[request] = reader
@@ -103,17 +104,38 @@ class ByKey:
         )
 
 
+def by_hash(scan: Scan, requests: Sequence[Request]) -> Statement:
+    """For a text that should be unique. If no two hashes are equal, no two texts are.
+
+    Otherwise the same statement counts the texts themselves.
+    """
+    column, statement = requests[0].key[0], Statement.over_rows(scan, requests[0].only)
+    value, is_filled = sort_key(column), build.negate(column.is_null())
+    hashed = column.dialect.text_hash(value)
+    assert hashed is not None
+    texts = build.select(
+        [value], scan.table.relation, build.both(is_filled, statement.where), [value]
+    )
+    exact = exp.Subquery(this=build.select([build.count()], build.subquery(texts, _DISTINCT)))
+    count = exp.Count(this=column.sql)
+    distinct = build.when(build.compare(count_distinct(hashed), "=", count), count, exact)
+    for request in requests:
+        assert isinstance(request.metric, Surplus | DistinctCount)
+        statement.readers[request] = read_lone_key(statement, request.metric, column.sql, distinct)
+    return statement
+
+
 def sort_key(column: Column) -> Sql:
     """Text sorts several times faster by its bytes than by a language's rules."""
     return column.dialect.ordered(column.sql, column.info)
 
 
 def read_lone_key(
-    statement: Statement, metric: Surplus | DistinctCount, value: Sql, *, is_unique: bool = False
+    statement: Statement, metric: Surplus | DistinctCount, value: Sql, counting: Sql | None = None
 ) -> Reader:
-    """For a key of one column. `is_unique` promises that the statement's rows never repeat it."""
+    """For a key of one column. `counting` is a cheaper way to count its distinct values."""
     rows, filled = statement.count(), statement.count(build.negate(build.is_null(value)))
-    distinct = statement.whole(exp.Count(this=value) if is_unique else count_distinct(value))
+    distinct = statement.whole(counting or count_distinct(value))
     return _reader(
         metric, rows, filled, lambda row: distinct(row) + (filled(row) < rows(row)), distinct
     )

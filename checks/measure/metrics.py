@@ -9,6 +9,7 @@ from checks.base.errors import CheckError
 from checks.base.numbers import Number
 from checks.engines.connection import Row
 from checks.engines.engine import Engine
+from checks.measure.concurrency import Batch, Fetch
 from checks.sql.build import Sql
 from checks.tables.cells import Shown
 from checks.tables.column import Column
@@ -132,8 +133,10 @@ class Expression:
 class Trace:
     """The statements that one rule has sent, kept even if they fail."""
 
-    def __init__(self, statements: list[str], rule: str | None = None) -> None:
-        self._statements = statements
+    def __init__(
+        self, statements: list[str], rule: str | None = None, batch: Batch | None = None
+    ) -> None:
+        self._statements, self._batch = statements, batch or Batch()
         # The rule's name, if a run judges it on this reading. None for a base or a backtest.
         self.rule = rule
 
@@ -146,6 +149,10 @@ class Trace:
     def fetch(self, engine: Engine, query: Sql) -> list[Row]:
         return engine.connection.execute(self.note(engine, query))
 
+    def fetch_later(self, engine: Engine, query: Sql, rows: int | None) -> Fetch:
+        """The query, which reads about so many rows, may run beside those of other rules."""
+        return self._batch.add(engine.connection, [self.note(engine, query)], rows)[0]
+
 
 @dataclass(frozen=True, eq=False)
 class Computed:
@@ -154,6 +161,8 @@ class Computed:
     read: Callable[[Trace], Reading]
     # For a template that can be grouped: each segment's reading.
     read_segments: Callable[[Trace, Sequence[Column]], Mapping[Segment, Reading]] | None = None
+    # `read` in two steps, of which the first only hands in its statements with `fetch_later`.
+    start: Callable[[Trace], Callable[[], Reading]] | None = None
 
 
 Planned = Share | Aggregate | Quantile | Variance | Surplus | DistinctCount | Expression

@@ -9,7 +9,7 @@ from sqlglot import exp
 from checks.base.columns import Kind
 from checks.base.grouping import grouped
 from checks.engines.statistics import Statistics
-from checks.measure.keys import Bitmap, ByKey, Sorted
+from checks.measure.keys import Bitmap, ByKey, Sorted, by_hash
 from checks.measure.metrics import Expression, Share
 from checks.measure.ranks import ranked
 from checks.measure.scan import Request, Scan
@@ -23,6 +23,8 @@ _HAS_ONE_SPELLING = frozenset({Kind.TEXT, Kind.INTEGER, Kind.BOOLEAN, Kind.DATE,
 _ROWS_PER_VALUE, _MAX_VALUES, _MAX_COMBINATIONS = 20, 50_000, 5_000
 # A bitmap pays for a lone key that fills an eighth of its span, and beside others for two words.
 _MAX_SPAN_PER_ROW, _MAX_SPAN_IN_GROUP = 8, 128
+# Hashes are sorted by one process. Beyond this, grouping the texts in parallel is as fast.
+_MAX_HASHES = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -124,6 +126,9 @@ def _key_steps(scan: Scan, requests: Sequence[Request], statistics: Statistics) 
         only, _ = first = next(iter(by_key))
         together = by_key.pop(first)
         key = _distinct(together[0].key)
+        if len(key) == 1 and not scan.groups and _seems_unique_text(key[0], statistics):
+            yield Step(by_hash, together)
+            continue
         wanted = [column for column in key if (only, frozenset([column.info.name])) in by_key]
         last = _last(scan, key, wanted, statistics)
         others = [column for column in key if not last or column is not last.column]
@@ -131,6 +136,14 @@ def _key_steps(scan: Scan, requests: Sequence[Request], statistics: Statistics) 
             together += by_key.pop((only, frozenset([column.info.name])), [])
         is_plain_sort = isinstance(last, Sorted) and not others
         yield Step(one_pass if is_plain_sort else ByKey(others, last), together)
+
+
+def _seems_unique_text(column: Column, statistics: Statistics) -> bool:
+    spread, rows = statistics.columns.get(column.info.name), statistics.rows or 0
+    is_text = column.info.kind is Kind.TEXT and not column.info.loose
+    if not (spread and is_text and 0 < rows <= min(spread.distinct, _MAX_HASHES)):
+        return False
+    return column.dialect.text_hash(column.sql) is not None
 
 
 def _weight(request: Request) -> tuple[int, bool]:

@@ -5,12 +5,14 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from decimal import Decimal
+from functools import partial
 from typing import cast
 
 from checks.base.crashes import as_check_error
 from checks.base.errors import CheckError
 from checks.judge.volatility import PERIODS_PER_QUERY
-from checks.measure.execute import measure
+from checks.measure.concurrency import Batch
+from checks.measure.execute import start_measuring
 from checks.measure.metrics import Computed, Reading, Trace
 from checks.measure.sampling import is_drawn
 from checks.measure.scan import Request, Scan
@@ -82,15 +84,16 @@ class Evaluation:
     def rows_at(self, start: datetime) -> Rows:
         return self.rows if start == self.at else self.check.open_rows(self.rows.session, start)
 
-    def compute(self, start: datetime) -> Reading:
+    def start_computing(self, start: datetime, batch: Batch) -> Callable[[], Reading]:
         rows, rule = self.rows_at(start), self.check.rule
         metric = cast("Computed", rule.template.metric_in(replace(self.context, rows=rows)))
         is_judged = self.is_run and start == self.at
-        trace = Trace(self.statements, rule.name if is_judged else None)
-        if not (rule.group_by and metric.read_segments):
-            return metric.read(trace)
-        segments = metric.read_segments(trace, [rows[name] for name in rule.group_by])
-        return replace(metric.read(trace), segments=segments)
+        trace = Trace(self.statements, rule.name if is_judged else None, batch)
+        read = metric.start(trace) if metric.start else partial(metric.read, trace)
+        if not (rule.group_by and (read_segments := metric.read_segments)):
+            return read
+        group_by = [rows[name] for name in rule.group_by]
+        return lambda: replace(read(), segments=read_segments(trace, group_by))
 
     def interpret(self, reading: Reading) -> Reading:
         return self.check.rule.template.interpret(reading, self.context)
@@ -120,25 +123,25 @@ def measure_periods(group: list[Evaluation], periods: list[datetime]) -> dict[Ev
     size = 1 if group[0].sql_moves else PERIODS_PER_QUERY
     found: dict[Evaluation, Readings] = {}
     for start in range(0, len(periods), size):
-        batch = periods[start : start + size]
-        for each, readings in measure_together(alive(group), batch).items():
-            found.setdefault(each, {}).update(zip(batch, readings, strict=True))
+        some = periods[start : start + size]
+        for each, readings in start_together(alive(group), some, Batch())(lambda n: None).items():
+            found.setdefault(each, {}).update(zip(some, readings, strict=True))
     return found
 
 
-def measure_together(
-    group: list[Evaluation], periods: list[datetime], on_measured: OnMeasured = lambda rules: None
-) -> dict[Evaluation, list[Reading]]:
-    """Each rule's readings for the periods. The group shares a scan. What fails is left out."""
+def start_together(
+    group: list[Evaluation], periods: list[datetime], batch: Batch
+) -> Callable[[OnMeasured], dict[Evaluation, list[Reading]]]:
+    """The group shares a scan. What this returns gives the readings of those that do not fail."""
     requests: dict[Evaluation, Request] = {}
-    computed: dict[Evaluation, list[Reading]] = {}
+    started: dict[Evaluation, list[Callable[[], Reading]]] = {}
     scan = None
     for each in group:
         with each.keeping_errors():
             rows = each.rows_at(periods[0])
             metric = each.check.rule.template.metric(rows)
             if isinstance(metric, Computed):
-                computed[each] = [each.compute(start) for start in periods]
+                started[each] = [each.start_computing(start, batch) for start in periods]
             else:
                 if scan is None:
                     fixed = build.all_of(rows.fixed, is_drawn(rows.table, each.sample))
@@ -146,11 +149,19 @@ def measure_together(
                     group_by = [rows[name] for name in each.check.rule.group_by]
                     scan = Scan(rows.table, fixed, timed, group_by)
                 requests[each] = Request(metric, rows.own)
-        if each in computed:
-            on_measured(1)
-    if scan is not None:
-        measure(scan, list(requests.values()), on_measured)
-    for each, request in requests.items():
-        each.statements += request.statements
-        each.error = request.error
-    return computed | {each: requests[each].readings for each in alive(requests)}
+    finish_scan = scan and start_measuring(scan, list(requests.values()), batch)
+
+    def finish(on_measured: OnMeasured) -> dict[Evaluation, list[Reading]]:
+        computed = {}
+        for each, reads in started.items():
+            with each.keeping_errors():
+                computed[each] = [read() for read in reads]
+                on_measured(1)
+        if finish_scan:
+            finish_scan(on_measured)
+        for each, request in requests.items():
+            each.statements += request.statements
+            each.error = request.error
+        return computed | {each: requests[each].readings for each in alive(requests)}
+
+    return finish

@@ -1,6 +1,7 @@
 """Running rules: select rows, measure, find bases, judge."""
 
 import json
+from collections import deque
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict
@@ -11,16 +12,20 @@ from typing import Any
 from checks.base.errors import QuotingError, SourceError, SourceUnavailableError
 from checks.base.grouping import grouped
 from checks.judge.results import Result, Status
+from checks.measure.concurrency import Batch
 from checks.measure.sampling import MIN_SAMPLE_ROWS, Estimate
 from checks.rules.hiding import hides_something
 from checks.rules.model import Check
 from checks.run import incremental, segments
-from checks.run.evaluation import Evaluation, OnMeasured, alive, measure_periods, measure_together
+from checks.run.evaluation import Evaluation, OnMeasured, alive, measure_periods, start_together
 from checks.run.history import History, no_history, with_measured
 from checks.run.incremental import Survey
 from checks.run.verdicts import first_look
 from checks.tables.session import Session
 from checks.time.periods import BusinessTime
+
+# So many scans' statements keep two connections busy.
+_SCANS_PLANNED_AHEAD = 16
 
 
 def run_checks(
@@ -70,10 +75,14 @@ def _run(group: list[Evaluation], history: History, on_measured: OnMeasured) -> 
 
 
 def _measure(group: list[Evaluation], on_measured: OnMeasured) -> None:
-    for together in grouped(alive(group), lambda each: each.scan).values():
-        for each, (reading,) in measure_together(together, [together[0].at], on_measured).items():
-            with each.keeping_errors():
-                each.reading = each.interpret(reading)
+    scans = list(grouped(alive(group), lambda each: each.scan).values())
+    for first in range(0, len(scans), _SCANS_PLANNED_AHEAD):
+        batch, some = Batch(), scans[first : first + _SCANS_PLANNED_AHEAD]
+        started = deque(start_together(together, [together[0].at], batch) for together in some)
+        while started:
+            for each, (reading,) in started.popleft()(on_measured).items():
+                with each.keeping_errors():
+                    each.reading = each.interpret(reading)
 
 
 def _find_past(group: list[Evaluation], history: History) -> None:

@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import partial
 from typing import Annotated, Any
@@ -8,7 +8,7 @@ from pydantic import BeforeValidator
 from checks.base.errors import CheckError
 from checks.base.fields import Name, ValueList, parameter
 from checks.base.language import _, gettext_noop, ngettext
-from checks.measure.antijoin import AntiJoin
+from checks.measure.antijoin import AntiJoin, Unmatched
 from checks.measure.metrics import Computed, Metric, Reading, Segment, Trace
 from checks.sql import build
 from checks.sql.build import Sql
@@ -47,7 +47,8 @@ class Reference(Template):
 
     def metric(self, rows: Rows) -> Metric:
         join = self._join(rows)
-        return Computed(partial(self._read, join), partial(_read_segments, join))
+        start = partial(self._start, join)
+        return Computed(lambda trace: start(trace)(), partial(_read_segments, join), start)
 
     def failing_rows(self, rows: Rows) -> Sql | None:
         join = self._join(rows)
@@ -61,13 +62,16 @@ class Reference(Template):
         )
         return AntiJoin(rows, others, pairs, left_out)
 
-    def _read(self, join: AntiJoin, trace: Trace) -> Reading:
+    def _start(self, join: AntiJoin, trace: Trace) -> Callable[[], Reading]:
         if join.is_in_one_source:
-            found = join.count(trace)
+            count = join.start_counting(trace)
         else:
             from checks.compare.reference import unmatched_across  # It imports Arrow and DuckDB.
 
-            found = unmatched_across(join, trace)
+            count = partial(unmatched_across, join, trace)
+        return lambda: self._read(count())
+
+    def _read(self, found: Unmatched) -> Reading:
         listed = [
             {"values": dict(zip(self.columns, key, strict=True)), "rows": count}
             for key, count in found.commonest

@@ -138,6 +138,15 @@ class PostgreSQLConnection(Connection):
             cursor.execute(sql.encode())
             return list(cursor.fetchall()) if cursor.description else []
 
+    def execute_briefly(self, sql: str) -> list[Row]:
+        """Starting parallel workers would add a third to its work."""
+        usual = self._settings
+        self._settings = usual | {"max_parallel_workers_per_gather": "0"}
+        try:
+            return self.execute(sql)
+        finally:
+            self._settings = usual
+
     def query(self, sql: str, *parameters: object) -> list[Any]:
         """One of Weir's own, on the catalogue. It needs no settings, and so no transaction."""
         with self._watched():

@@ -30,6 +30,7 @@ class PostgreSQLDialect(Dialect):
     )
     max_select_items = 1600
     sorts_keys = True
+    has_anti_join = True
 
     def timestamp_diff(self, diff: exp.TimestampDiff, unit_seconds: int) -> Sql:
         later, earlier = (build.cast(end, "TIMESTAMPTZ") for end in (diff.this, diff.expression))
@@ -114,7 +115,12 @@ class PostgreSQLDialect(Dialect):
         low_bits = exp.BitwiseAnd(this=hashed, expression=build.number(one_in - 1))
         return build.compare(exp.Paren(this=low_bits), "=", build.number(0))
 
-    def distinct_bits(self, position: Sql) -> Sql:
+    def text_hash(self, text: Sql) -> Sql:
+        return build.call("hashtextextended", text, build.number(0))
+
+    def bits(self, position: Sql) -> Sql:
         one, shift = build.cast(build.number(1), "BIGINT"), build.cast(position, "INT")
-        bits = build.call("bit_or", exp.BitwiseLeftShift(this=one, expression=shift))
-        return build.call("bit_count", build.cast(bits, "BIT(64)"))
+        return build.call("bit_or", exp.BitwiseLeftShift(this=one, expression=shift))
+
+    def distinct_bits(self, position: Sql) -> Sql:
+        return build.call("bit_count", build.cast(self.bits(position), "BIT(64)"))

@@ -1,0 +1,69 @@
+"""PostgreSQL's cheaper ways to judge references and unique texts give the plain way's values."""
+
+import random
+from collections import Counter
+
+import pytest
+
+from checks.measure import antijoin
+from tests.support.rules import duplicates, reference
+
+pytestmark = pytest.mark.engines("postgresql")
+
+
+@pytest.fixture
+def analysed(warehouse):
+    """Statistics that say all keys are close together, unique and matched. Rows are added after."""
+    warehouse.execute(
+        "CREATE TABLE dim WITH (autovacuum_enabled = off) AS "
+        "SELECT n::bigint AS k, 'k' || n AS s FROM generate_series(-200, 200) n",
+        "CREATE TABLE t WITH (autovacuum_enabled = off) AS SELECT * FROM dim",
+        "ANALYZE t, dim",
+    )
+    return warehouse
+
+
+def test_matched_keys_are_proved_without_a_join(analysed):
+    analysed.execute("INSERT INTO t VALUES (NULL, NULL), (63, 'x')")
+
+    (result,) = analysed.run(reference(["k"]))
+
+    assert (result.value, result.rows, result.null_rows) == (0, 402, 1)
+    assert all("BIT_OR" in sql for sql in result.statements)
+
+
+@pytest.mark.parametrize("most_words", [100_000, 15])
+@pytest.mark.parametrize("seed", range(3))
+def test_unmatched_keys_are_counted_whatever_the_statistics_say(
+    analysed, monkeypatch, seed, most_words
+):
+    monkeypatch.setattr(antijoin, "_MOST_WORDS", most_words)
+    draw = random.Random(seed)
+    gone = draw.sample([-129, -65, -64, -1, 0, 63, 64, 127], 3)
+    far = draw.choices([2**63 - 1, -(2**63), 201, *range(1000, 9000, 500)], k=20)
+    added = ", ".join(f"({key}, 'k{key}')" for key in far)
+    analysed.execute(
+        f"DELETE FROM dim WHERE k IN {tuple(gone)}",
+        f"INSERT INTO t VALUES {added}, (NULL, NULL)",
+        "INSERT INTO dim SELECT * FROM dim UNION ALL SELECT NULL, NULL",
+    )
+
+    by_number, by_text = analysed.run(reference(["k"]), reference(["s"]))
+
+    expected = Counter(gone + far)
+    for result in (by_number, by_text):
+        assert (result.value, result.rows, result.null_rows) == (23, 421, 1)
+        assert result.details["unmatched_keys"] == len(expected)
+    listed = {int(each["values"]["k"]): each["rows"] for each in by_number.details["unmatched"]}
+    assert listed == expected
+
+
+def test_a_text_that_seemed_unique_is_still_counted_exactly(analysed):
+    rules = duplicates("s"), duplicates("s", ignore_nulls=True), duplicates("s", filter="k > 0")
+    assert analysed.values(*rules) == [0, 0, 0]
+
+    analysed.execute("INSERT INTO t VALUES (1, 'k1'), (0, 'k1'), (1, 'K1'), (0, NULL), (0, NULL)")
+
+    results = analysed.run(*rules)
+    assert [result.value for result in results] == [3, 2, 1]
+    assert "HASHTEXTEXTENDED" in results[0].statements[0].upper()
