@@ -12,6 +12,7 @@ from benchmarks import (
     explain,
     features,
     history,
+    manifests,
     measures,
     pages,
     profiling,
@@ -98,6 +99,7 @@ BENCHMARKS = {
     "dbt": Benchmark(
         "160 generic tests on 8 dbt models of 250,000 rows, PostgreSQL, whole process", 5, dbt.tests
     ),
+    "dbt-import": Benchmark("applying a manifest of 5,000 models", 1, manifests.measure),
     "explain": Benchmark("200 planted and 200 evenly spread faults", 1, explain.measure),
     "history": Benchmark("30 days of history for a new rule, 2M rows", 1, history.measure),
     "alerts": Benchmark("from a stored result to a webhook", 1, alerts.measure),

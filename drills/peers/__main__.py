@@ -13,7 +13,7 @@ import psycopg
 
 from benchmarks.dbt_project import QUIET
 from benchmarks.workspace import Workspace
-from drills.peers import dbt
+from drills.peers import dbt, recipe
 from tests.support.imports import (
     SAMPLES,
     Verdicts,
@@ -32,7 +32,7 @@ _PEERS = {
     "gx018": ("expectations", "great_expectations[postgresql]==0.18.22"),
     "datacontract": ("contract", "datacontract-cli[postgres]==1.2.8"),
 }
-TOOLS = ["dbt", *_PEERS]
+TOOLS = ["dbt", *_PEERS, "recipe"]
 _QUIET = QUIET | dict.fromkeys(("GX_ANALYTICS_ENABLED", "GE_USAGE_STATS"), "false")
 _QUIET |= {"OTEL_SDK_DISABLED": "true"}
 
@@ -55,6 +55,11 @@ def main() -> int:
             connection.execute((SAMPLES / "shop.sql").read_bytes())
             connection.execute("ALTER DATABASE postgres SET search_path = shop")
         for tool in arguments.tools:
+            if tool == "recipe":
+                faults = recipe.faults(workspace, url)
+                print(f"recipe: {len(faults)} faults", *faults, sep="\n  ")
+                all_agree &= not faults
+                continue
             if tool == "dbt":
                 theirs = dbt.verdicts(workspace, url, arguments.dbt_packages)
                 ours = by_name(results_of(dbt.manifest(workspace), url))
