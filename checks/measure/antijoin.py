@@ -143,8 +143,8 @@ class AntiJoin:
         settled = {_LEFT_OUT: left_out, _MATCHED: total - left_out - lacks}
         groups: exp.Query = build.select([exp.Star()], exp.table_(_LACKING, quoted=True))
         for state, count in settled.items():
-            items = [build.number(state), count, *(exp.Null() for _key in keys)]
-            row = build.select(items, exp.table_(_TOTALS, quoted=True))
+            cells = [build.number(state), count, *(exp.Null() for _key in keys)]
+            row = build.select(cells, exp.table_(_TOTALS, quoted=True))
             groups = groups.union(row, distinct=False, copy=False)
         query = self._summary(groups, names)
         for name, cte in {_LACKING: unmatched, _TOTALS: self.rows.select(*counts)}.items():

@@ -113,7 +113,8 @@ def apply(
     with nullcontext() if dry_run else _alone_in(project):
         _plan_calendar(plan, project, calendar, user)
         _plan_tasks(plan, project, tasks, [check.rule.task for check in checks])
-        matched = list(_matched(project, entries, full_names, imported and imported.origin))
+        origin = imported.origin if imported else None
+        matched = list(_matched(project, entries, full_names, origin))
         for entry, monitored in matched:
             _plan_object(plan, monitored, entry, imported)
             _plan_rules(plan, monitored, entry, user, imported, prune=prune)
@@ -280,7 +281,8 @@ def _plan_rules(
             action: Literal["create", "update"] = "update" if rule else "create"
             plan.changes.append(Change(action, monitored.name, check.rule.name, differences))
             plan.saves.append((rule or Rule(object=monitored), spec))
-    left = _plan_deletions(plan, monitored, stored.values(), imported and imported.origin, prune)
+    origin = imported.origin if imported else None
+    left = _plan_deletions(plan, monitored, stored.values(), origin, prune)
     require_scope_fits(entry, (rule.spec for rule in left))
 
 

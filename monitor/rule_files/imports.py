@@ -25,9 +25,10 @@ def origin_of(stored: MonitoredObject | Rule) -> str | None:
 def merged_definition(monitored: MonitoredObject, written: dict[str, Any]) -> dict[str, Any]:
     """An object that someone added keeps its own description and labels."""
     descriptive = ("description", "labels")
+    stored: dict[str, Any] = monitored.definition
     if origin_of(monitored):
-        return {k: v for k, v in monitored.definition.items() if k not in descriptive} | written
-    return monitored.definition | {k: v for k, v in written.items() if k not in descriptive}
+        return {k: v for k, v in stored.items() if k not in descriptive} | written
+    return stored | {k: v for k, v in written.items() if k not in descriptive}
 
 
 def kept_settings(written: model.Rule, rule: Rule | None, newest: Rule) -> dict[str, Any]:

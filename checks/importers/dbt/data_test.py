@@ -31,7 +31,7 @@ class DataTest:
         if attached := self.manifest.by_id.get(self.node.attached_node or ""):
             return attached
         if generic := self.node.test_metadata:
-            return self.named(generic.kwargs.get("model"))
+            return self.named(generic.arguments.get("model"))
         return next((each for each in self.manifest.parents(self.node) if each.has_table), None)
 
     def named(self, call: object) -> Node | None:
@@ -62,7 +62,7 @@ class DataTest:
     def arguments(self) -> dict[str, Any]:
         """Raises NeedsCompiledSqlError for Jinja, which only dbt can fill in."""
         assert self.node.test_metadata
-        given = {k: v for k, v in self.node.test_metadata.kwargs.items() if k != "model"}
+        given = {k: v for k, v in self.node.test_metadata.arguments.items() if k != "model"}
         for key, value in given.items():
             values = value if isinstance(value, list) else [value]
             if any(isinstance(each, dict | list) for each in values):

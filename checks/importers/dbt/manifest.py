@@ -46,7 +46,7 @@ class Config(_Part):
 class GenericTest(_Part):
     name: str
     namespace: str | None = None
-    kwargs: dict[str, Any] = {}
+    arguments: dict[str, Any] = Field({}, alias="kwargs")
 
 
 class Age(_Part):

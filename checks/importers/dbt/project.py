@@ -120,12 +120,8 @@ class _Project:
         keys: Keys = {"labels": self._labels(*nodes)}
         for each in nodes:
             meta = (each.source_meta or {}) | (each.meta or {}) | (each.config.meta or {})
-            owners = _names(meta.get("owner") or meta.get("owners"))
-            if (
-                owners := owners
-                or keys.get("owners")
-                or self._owners_of_group.get(each.group or "")
-            ):
+            named = _names(meta.get("owner") or meta.get("owners"))
+            if owners := named or keys.get("owners") or self._owners_of_group.get(each.group or ""):
                 keys["owners"] = owners
             if "weir" in meta:
                 given = Inherited.model_validate(meta["weir"])

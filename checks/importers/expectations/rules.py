@@ -258,8 +258,8 @@ def _statistic(
     if function == "filled":
         flipped = str.maketrans("<>", "><")
         missing = tuple((sign.translate(flipped), 100 * (1 - b)) for sign, b in zone.comparisons)
-        rule = {"template": "nulls", "columns": [column], "allow_empty": not zone.holds(0)}
-        return rule | {"alarm": Zone(missing, zone.needs_all).alarm("percent")}
+        nulls = {"template": "nulls", "columns": [column], "allow_empty": not zone.holds(0)}
+        return nulls | {"alarm": Zone(missing, zone.needs_all).alarm("percent")}
     return {
         "template": "field_metric",
         "function": function,

@@ -126,7 +126,7 @@ class _Table:
         for _at, rule in _entries(keys, "quality", at):
             metric = quality.metric_of(rule)
             kind = str(rule.get("type") or ("library" if metric else "text"))
-            described = {"description": as_description(rule.get("description"))}
+            described: Keys = {"description": as_description(rule.get("description"))}
             described |= {"labels": _tags(rule)}
             is_minor = kind == "text" or str(rule.get("severity")).strip().lower() in _WARNINGS
             described |= {"strength": "weak"} if is_minor else {}

@@ -24,7 +24,7 @@ def as_schema(fail: object, warn: object) -> Keys:
     failing, warning = keys_of(fail, "fail"), keys_of(warn, "warn")
     if not (failing or warning):
         raise UntranslatableError("A schema check needs warn or fail.")
-    keys = {"template": "schema"} | ({} if failing else {"strength": "weak"})
+    keys: Keys = {"template": "schema"} | ({} if failing else {"strength": "weak"})
     if "when schema changes" in failing | warning:
         changes = (failing or warning).get("when schema changes")
         is_alone = len(failing) + len(warning) == 1
