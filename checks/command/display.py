@@ -129,7 +129,7 @@ def _choices(details: dict[str, Any]) -> list[str]:
     facts = {
         "time column": chosen["time_column"] or "none",
         "delay in days": chosen["delay_days"],
-        "key": ", ".join(map(str, chosen["keys"])),
+        "key": ", ".join(map(str, chosen["key"])),
         "segments": ", ".join(chosen["segments"]),
     }
     said = "; ".join(f"{name}: {value}" for name, value in facts.items() if value)

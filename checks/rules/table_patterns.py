@@ -30,6 +30,10 @@ def _parts(pattern: str) -> list[str]:
         return [pattern]
 
 
+def pattern_of(schema: str) -> str:
+    return str(TableName(schema, "")).removesuffix(".")
+
+
 @dataclass(frozen=True)
 class Matches:
     # As rules name them, in order.
@@ -63,7 +67,7 @@ def _tables(engine: Engine, pattern: str) -> dict[str, TableName]:
             path: TableName(schema, name)
             for schema in catalogue.schemas
             for path, name in engine.bare_names(schema).items()
-            if _fits(pattern, schema) or _fits(pattern, path) or _fits(pattern, name)
+            if _fits(pattern, pattern_of(schema)) or _fits(pattern, path) or _fits(pattern, name)
         }
     if len(parts) == 3:
         is_own = parts[0] == catalogue.database_name
