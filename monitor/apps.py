@@ -10,4 +10,5 @@ class MonitorConfig(AppConfig):
         import_module("monitor.comparisons.kept_files")
         import_module("monitor.listeners")
         import_module("monitor.pruning")
+        import_module("monitor.watches.pruning")
         import_module("monitor.auditing").watch_models()

@@ -13,6 +13,7 @@ from monitor.gates import gates, pipelines
 from monitor.insights import lookups
 from monitor.objects import objects, one_time
 from monitor.schedules import scheduler
+from monitor.watches import alerting, tables
 from projects.jobs.jobs import ticked
 from projects.models import Project
 
@@ -24,7 +25,9 @@ def _delete_expired_scans(now: datetime) -> None:
 
 _EACH_TICK = (
     gates.settle_overdue,
+    tables.list_due,
     scheduler.start_due,
+    alerting.send_due,
     pipelines.alert_on_late,
     _delete_expired_scans,
     lookups.forget_old,

@@ -14,7 +14,7 @@ _FEATURES = {
     "alerts": "channels delivery incidents",
     "monitor": """overview gates runs rules objects sources alerting backfills backtests
         bulk_actions comparisons insights mappings project_templates repairs rule_files scores
-        shares uploads""",
+        shares uploads watches""",
 }
 _MODULES = [
     import_module(f"{app}.{feature}.urls")

@@ -51,6 +51,7 @@ def announce(project: Project, event: Event, now: datetime) -> None:
         name=event.name,
         target=event.target,
         content=event.content,
+        content_with_rows=event.content_with_rows,
         subject_url=public_url(event.path),
         result_url=public_url(event.path),
         owners=list(event.owners),

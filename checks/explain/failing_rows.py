@@ -1,5 +1,6 @@
 """The rows that a rule counted, fetched as text."""
 
+from dataclasses import replace
 from datetime import datetime
 
 from pydantic import BaseModel
@@ -46,6 +47,13 @@ def failing_rows(
     found = first_rows(rows, query, MOST_ROWS)
     found.note = why_more_rows(rows, check)
     return found
+
+
+def rows_where(session: Session, check: Check, at: datetime, condition: str) -> FailingRows:
+    """A finding's. Its condition is in the engine's own SQL, and says which days."""
+    rows = check.open_rows(session, at)
+    rows = replace(rows, timed=None, selection=rows.selection.model_copy(update={"dialect": None}))
+    return first_rows(rows, rows.select(where=rows.condition(condition)), MOST_ROWS)
 
 
 def why_more_rows(rows: Rows, check: Check) -> str:

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 from datetime import datetime
 
-from checks.base.errors import CheckError
+from checks.base.errors import CheckError, SourceError
 from checks.judge.results import Result
 from checks.rules.model import Check, Watch
 from checks.rules.table_patterns import Matches, matching_tables
@@ -18,6 +18,21 @@ from checks.time.periods import BusinessTime
 def tables_of(session: Session, watch: Watch) -> Matches:
     """Raises CheckError."""
     return matching_tables(session.engine(watch.source), watch.tables, watch.exclude)
+
+
+def listed(session: Session, watch: Watch, known: Sequence[str]) -> tuple[Matches, list[str]]:
+    """What matches now, and those of the known tables that are still there but match no longer."""
+    found, catalogue = tables_of(session, watch), session.engine(watch.source).catalogue
+    unmatched = []
+    for name in set(known) - set(found.tables):
+        try:
+            catalogue.find_typed(name)
+        except SourceError:
+            raise
+        except CheckError:
+            continue
+        unmatched.append(name)
+    return found, unmatched
 
 
 def run_each(

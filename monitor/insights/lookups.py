@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 from checks.base.spreadsheet import as_csv
 from checks.explain.causes import can_explain, explain
-from checks.explain.failing_rows import failing_rows
+from checks.explain.failing_rows import failing_rows, rows_where
 from checks.explain.segments import Named
 from checks.judge.results import Status
 from checks.rules.model import Check, DataObject
@@ -64,7 +64,9 @@ def request(result: Result, kind: str, now: datetime, segment: Any = None) -> Lo
 def execute(job: Lookup, reader: Reader) -> None:
     check, at = _check(job.result, reader.project.timezone), job.result.at or timezone.now()
     outcome: BaseModel
-    if job.kind == Lookup.Kind.ROWS:
+    if job.finding:
+        outcome = reader.read(rows_where, check, at, job.finding.contents["where"])
+    elif job.kind == Lookup.Kind.ROWS:
         outcome = reader.read(failing_rows, check, at, job.segment and Named(**job.segment))
     else:
         outcome = reader.read(explain, check, at)

@@ -27,6 +27,7 @@ from monitor.jobs.warehouse import Reader
 from monitor.models.jobs import MAX_UNFINISHED_STARTS, WarehouseJob, dispatch_queue
 from monitor.objects import inspection
 from monitor.runs import execution
+from monitor.watches import tables
 
 logger = logging.getLogger(__name__)
 
@@ -58,6 +59,7 @@ _KINDS: dict[type[WarehouseJob], _Kind] = {
     models.ResultsExport: _Kind(results_export.execute, results_export.fail),
     models.SchemaComparison: _Kind(schema_comparisons.execute),
     models.DataExport: _Kind(data_exports.execute),
+    models.TableListing: _Kind(tables.execute, tables.fail),
 }
 
 

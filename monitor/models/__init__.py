@@ -17,3 +17,4 @@ from monitor.models.scans import Increment, ObjectDay, ProjectDay, ResultsExport
 from monitor.models.shares import Share
 from monitor.models.sources import Grant, Source
 from monitor.models.uploads import Upload
+from monitor.models.watches import TableListing, Watch, WatchedTable, WatchFinding, WatchTotals

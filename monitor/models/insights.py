@@ -5,6 +5,7 @@ from django.db import models
 from monitor.models.jobs import Priority, WarehouseJob, against_sources
 from monitor.models.objects import MonitoredObject
 from monitor.models.runs import Result
+from monitor.models.watches import WatchFinding
 
 
 class Profile(WarehouseJob):
@@ -36,6 +37,8 @@ class Lookup(WarehouseJob):
     kind = models.CharField(max_length=20, choices=Kind)
     # For rows: only those with this `column` and `value`.
     segment = models.JSONField(null=True)
+    # For rows: those of this finding of a `watch` rule.
+    finding = models.ForeignKey(WatchFinding, models.CASCADE, null=True, related_name="+")
     # The language of the user who asked.
     language = models.CharField(max_length=10, default="en")
     outcome = models.JSONField(null=True)

@@ -14,13 +14,14 @@ from django.utils.translation import gettext as _
 from checks.base.errors import CheckError
 from checks.importers.imported import ImportedFile
 from checks.rules.model import Check, DataObject, RuleFile
+from checks.rules.model import Watch as DescribedWatch
 from checks.rules.tasks import Task as DescribedTask
 from checks.time.calendars import Calendar
 from monitor.alerting.audience import channel_ids, require_members
 from monitor.gates import pipelines
 from monitor.jobs import reads
 from monitor.jobs.warehouse import RequestReader
-from monitor.models import MonitoredObject, Rule, Task
+from monitor.models import MonitoredObject, Rule, Task, Watch
 from monitor.models.rules import whole_rules
 from monitor.objects import inspection, one_time
 from monitor.objects.objects import (
@@ -32,6 +33,8 @@ from monitor.objects.objects import (
 from monitor.rule_files import imports
 from monitor.rules import rules
 from monitor.sources.sources import require_granted
+from monitor.watches import files as watch_files
+from monitor.watches import watches
 from projects.audit import audit
 from projects.models import Project, Role, User
 
@@ -55,6 +58,7 @@ class Plan:
     deletions: list[Rule] = field(default_factory=list)
     emptied: list[MonitoredObject] = field(default_factory=list)
     tasks: list[tuple[Task, rules.Spec]] = field(default_factory=list)
+    watches: list[tuple[Watch, rules.Spec]] = field(default_factory=list)
     calendar: Calendar | None = None
 
 
@@ -68,6 +72,7 @@ def apply_file(
         user,
         now,
         tasks=file.tasks,
+        watched=file.watch,
         calendar=file.calendar,
         imported=imported,
         dry_run=dry_run,
@@ -82,6 +87,7 @@ def apply(
     now: datetime,
     *,
     tasks: Sequence[DescribedTask] = (),
+    watched: Sequence[DescribedWatch] = (),
     calendar: Calendar | None = None,
     imported: ImportedFile | None = None,
     dry_run: bool = False,
@@ -110,9 +116,12 @@ def apply(
         for name in strangers
     ]
     plan.warnings += _unwritable(project, entries)
+    plan.warnings += watch_files.warnings(project, watched)
     with nullcontext() if dry_run else _alone_in(project):
         _plan_calendar(plan, project, calendar, user)
-        _plan_tasks(plan, project, tasks, [check.rule.task for check in checks])
+        named = [*(each.task for each in watched), *(check.rule.task for check in checks)]
+        _plan_tasks(plan, project, tasks, named)
+        _plan_watches(plan, project, watched, user)
         origin = imported.origin if imported else None
         matched = list(_matched(project, entries, full_names, origin))
         for entry, monitored in matched:
@@ -240,6 +249,15 @@ def _plan_tasks(
             plan.tasks.append((task or Task(project=project), spec))
 
 
+def _plan_watches(
+    plan: Plan, project: Project, described: Sequence[DescribedWatch], user: User
+) -> None:
+    for watch, spec, differences in watch_files.changes(project, described, user):
+        label = _("watch {name}").format(name=watch)
+        plan.changes.append(Change("update" if watch.pk else "create", label, "", differences))
+        plan.watches.append((watch, spec))
+
+
 def _plan_object(
     plan: Plan, monitored: MonitoredObject, entry: DataObject, imported: ImportedFile | None
 ) -> None:
@@ -292,7 +310,9 @@ def _plan_deletions(
     """Gives the rules that stay."""
     left = []
     for rule in unnamed:
-        if prune or (origin and imports.origin_of(rule) == origin):
+        if (prune and not watch_files.is_of_a_watch(rule)) or (
+            origin and imports.origin_of(rule) == origin
+        ):
             plan.changes.append(Change("delete", monitored.name, rule.name))
             plan.deletions.append(rule)
         else:
@@ -324,6 +344,8 @@ def _carry_out(plan: Plan, project: Project, now: datetime) -> None:
         pipelines.save_task(task, spec, now)
     rules.delete_rules(plan.deletions, now)
     rules.store(project, plan.saves, now)
+    for watch, spec in plan.watches:
+        watches.store(watch, spec, now)
     for monitored in plan.objects:
         inspection.request(monitored, now, finds_partitions=not monitored.partitions.exists())
     for monitored in dict.fromkeys([*plan.objects, *(rule.object for rule, _spec in plan.saves)]):

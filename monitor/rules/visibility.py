@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from checks.rules import model, tasks
 from checks.rules.hiding import hide
 from checks.rules.saved import SavedTemplate
-from monitor.models import MonitoredObject, ProjectTemplate, Result, Rule, Task
+from monitor.models import MonitoredObject, ProjectTemplate, Result, Rule, Task, Watch
 from projects.models import AuditEntry, Role
 
 Spec = dict[str, Any]
@@ -19,6 +19,7 @@ _MODELS: dict[type, type[BaseModel]] = {
     Rule: model.Rule,
     ProjectTemplate: SavedTemplate,
     Task: tasks.Task,
+    Watch: model.Watch,
 }
 
 
@@ -26,7 +27,7 @@ def sees_data(role: Role) -> bool:
     return role.includes(Role.DATA_VIEWER)
 
 
-def spec(row: MonitoredObject | Rule | ProjectTemplate | Task, role: Role) -> Spec:
+def spec(row: MonitoredObject | Rule | ProjectTemplate | Task | Watch, role: Role) -> Spec:
     return row.spec if sees_data(role) else hide(row.spec, _MODELS[type(row)])
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
+from functools import partial
 from itertools import chain
 
 from django.core.exceptions import ValidationError
@@ -30,6 +31,7 @@ from monitor.runs.history import history_of
 from monitor.runs.recording import Measured
 from monitor.runs.retries import retry_of
 from monitor.runs.runs import cancel_run
+from monitor.watches.memory import remembering
 
 Outcomes = dict[Check, results.Result]
 # Checks with their periods. Those of one period are next to each other.
@@ -74,7 +76,7 @@ def _unmeasured(run: Run) -> dict[Check, Rule] | None:
         with suppress(ValidationError):  # Someone else has just cancelled it.
             cancel_run(run, timezone.now())
         return None
-    checks = checks_of(monitored, rules)
+    checks = list(map(partial(remembering, run), rules, checks_of(monitored, rules)))
     if run.rename is not None:
         checks = [check.renamed(run.rename) for check in checks]
     return watermarks.with_spans(run, dict(zip(checks, rules, strict=True)))

@@ -17,6 +17,7 @@ from monitor.runs import recording, watermarks
 from monitor.runs.recording import Measured
 from monitor.runs.retries import Retry
 from monitor.scores import scoring
+from monitor.watches import alerting
 from projects.jobs.jobs import limit_stall
 
 
@@ -49,6 +50,7 @@ def finish_run(
         news = [
             findings.completed(drafts[row.rule_id], row, blocks.get(row.rule_id)) for row in active
         ]
+        news = alerting.take_over(run, counted, news, now)
         incidents.report(run.project, news, now, quietly=run.range_id is not None)
 
         if run.range_id and run.is_done:

@@ -50,7 +50,7 @@ def create(request: SignedInRequest) -> HttpResponse:
                 messages.warning(request, warning)
             if project and project in projects:
                 return redirect(
-                    f"{reverse('object-new', args=[project.name])}?source={form.instance}"
+                    f"{reverse('watch-new', args=[project.name])}?source={form.instance}"
                 )
             return redirect(form.instance)
     context = {"form": form, "grants": grants, "title": _("Connect a source")}

@@ -15,6 +15,7 @@ from monitor.jobs import next_job, worker
 from monitor.models import Run, Source
 from monitor.models.jobs import WarehouseJob
 from monitor.sources import sources
+from monitor.watches import alerting
 from projects.jobs.jobs import State, job_models, run_tick
 from projects.models import Project, Token, User
 from tests.support.warehouses import NOW, SQLiteWarehouse
@@ -56,6 +57,7 @@ def work():
             app.tasks[job.task_name].run(job.pk)
         if not (any(map(work_once, worker.QUEUES)) or due):
             return
+        alerting.send_due(timezone.now())  # As the next tick would.
     raise AssertionError(f"These stay due: {due}")
 
 

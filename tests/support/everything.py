@@ -5,6 +5,7 @@ from django.core.files.base import ContentFile
 from django.core.management.color import no_style
 from django.db import connection
 
+from monitor.models import WatchedTable
 from tests.support.console import member, work
 
 
@@ -46,6 +47,10 @@ def add_one_of_everything(ids_from_one, api, project, add_rule, orders, receiver
         api.post("data-exports/", **on, destination={"file": "orders.csv"})
         sides = {"source": "default", "against_source": "uploads"}
         api.post("comparisons/", **sides, schema="main", against_schema="main")
+        api.post("watches/", source="uploads", tables=[f"upload{suffix}.csv"], notify=["hook"])
         work()
+        table = WatchedTable.objects.latest("pk")
+        found = {"signal": "nulls", "column": "a", "is_invariant": True, "is_current": True}
+        table.findings.create(period=table.period, summary="Nulls in a", **found)
 
     return add

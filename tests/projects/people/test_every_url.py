@@ -22,8 +22,11 @@ NEEDS = {
         api:comparisons-summary
         short-link overview objects object rules rule runs run backfill incidents incident
         silences channels channel tasks task instances templates
+        watch watch-earlier watches watched-tables watched-table
+        api:findings-list api:findings-detail
         api:scores-list object-scores object-runs api:objects-scores api:rules-changes""",
     ("viewer", "editor"): """comparisons api:comparisons-list
+        api:watches-list api:watches-detail api:watchedtables-list api:watchedtables-detail
         instance api:objects-list api:objects-detail api:partitions-list
         api:partitions-detail api:rules-list api:rules-detail api:runs-list api:runs-detail
         api:results-list api:results-detail api:backfills-list api:backfills-detail api:tasks-list
@@ -36,6 +39,7 @@ NEEDS = {
     ("viewer", "site_admin"): "api:projectsources-list",
     ("data_viewer", "data_viewer"): """differences differences-csv file api:files-list
         api:files-detail api:files-content api:files-rows api:files-csv
+        finding-rows api:findings-rows
         profile-report result-lookup lookup lookup-csv
         api:lookups-list api:lookups-detail api:lookups-csv api:profiles-csv api:profiles-markdown
         api:profiles-rule-file rules-export object-export api:export-list""",
@@ -44,6 +48,10 @@ NEEDS = {
     ("editor", "editor"): """mapping data-export-cancel data-export-delete comparison-cancel
         api:comparisons-cancel api:comparisons-suggest api:mappings-preview api:mappings-upload
         api:dataexports-cancel profile-cancel api:profiles-cancel api:backtests-cancel
+        watch-new watch-schemas watch-preview watch-edit watch-run watch-delete finding-answer
+        watched-table-correct watched-table-again watched-table-delete findings-normal
+        api:watches-run api:findings-normal api:findings-ignore api:findings-reopen
+        api:findings-rule
         object-new object-browse object-new-query object-edit object-inspect
         object-delete object-run object-bulk uploads upload-delete partition-new partition-edit
         partition-delete rule-new rule-edit rule-delete rule-run rule-bulk backtest result-normal

@@ -1,0 +1,1 @@
+"""Watching whole schemas, with no rules written."""

@@ -1,0 +1,160 @@
+"""What people do with a finding: call it normal, stop watching for it, or make it a rule."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime
+from itertools import count
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.utils.translation import get_language, gettext_noop
+from django.utils.translation import gettext as _
+
+from alerts.incidents import incidents
+from checks.base.grouping import grouped
+from checks.judge.results import Status
+from checks.rules import model
+from checks.watch.settings import Ignored
+from monitor.models import Lookup, Rule, WatchedTable, WatchFinding
+from monitor.models.watches import GONE
+from monitor.rules import rules
+from monitor.runs import recent
+from monitor.watches.alerting import as_news
+from projects.audit import audit
+from projects.models import User
+from projects.web.languages import use_language
+from projects.web.validation import validated
+
+State = WatchFinding.State
+
+# A rule made from a finding runs and alerts as its table's watch does.
+_INHERITED = model.Inherited.model_fields.keys() - {"partition", "window", "strength"}
+
+
+@transaction.atomic
+def mark_normal(findings: Sequence[WatchFinding], user: User, now: datetime) -> None:
+    """Their periods count as usual from the next run on."""
+    for table, some in grouped(findings, lambda finding: finding.table).items():
+        _set_state(table, some, State.NORMAL, user, now)
+        _log(gettext_noop("marked a finding as normal for"), some[0])
+
+
+@transaction.atomic
+def ignore(finding: WatchFinding, user: User, now: datetime) -> None:
+    """The table's rule no longer reports this signal for this column and segment."""
+    if finding.signal == GONE:
+        raise ValidationError(_("The table is gone, so there is nothing to stop watching."))
+    table, entry = finding.table, _as_ignored(finding)
+    _change_ignored(table, now, add=entry)
+    same = table.findings.filter(state=State.OPEN, signal=finding.signal, column=finding.column)
+    others = [each for each in same if _as_ignored(each) == entry and each != finding]
+    _set_state(table, [finding, *others], State.IGNORED, user, now)
+
+
+@transaction.atomic
+def reopen(finding: WatchFinding, user: User, now: datetime) -> None:
+    """Take back the mark as normal, or watch for it again."""
+    if finding.state == State.IGNORED:
+        watch_again(finding.table, _as_ignored(finding), user, now)
+    _set_state(finding.table, [finding], State.OPEN, user, now)
+    _log(gettext_noop("reopened a finding for"), finding)
+
+
+@transaction.atomic
+def watch_again(table: WatchedTable, entry: dict[str, Any], user: User, now: datetime) -> None:
+    _change_ignored(table, now, remove=entry)
+    ignored = table.findings.filter(state=State.IGNORED)
+    _set_state(table, [e for e in ignored if _as_ignored(e) == entry], State.OPEN, user, now)
+
+
+def make_rule(finding: WatchFinding, user: User, now: datetime) -> Rule:
+    """A rule on the same object that fails on what was found."""
+    if finding.made_rule:
+        return finding.made_rule
+    if not (offered := finding.contents.get("rule")):
+        raise ValidationError(_("No rule stands for this finding."))
+    watching = finding.table.rule
+    rule, project = Rule(object=watching.object), watching.object.project
+    spec = {key: value for key, value in watching.spec.items() if key in _INHERITED} | offered
+    # Viewers see a rule's name and description, but not its reason.
+    with use_language(project.language):
+        name = validated(model.Rule, spec | {"name": "draft"}).template.suggested_name()
+    spec.pop("description", None)
+    spec |= {"name": _free_name(name, watching), "reason": finding.message[:2000]}
+    spec, _unchecked = rules.validate_rule(rule, {"strength": "weak"} | spec, user, now)
+    with transaction.atomic():
+        rules.store(project, [(rule, spec)], now)
+        finding.made_rule = rule
+        finding.save(update_fields=["made_rule"])
+    return rule
+
+
+def request_rows(finding: WatchFinding, now: datetime) -> Lookup:
+    result = finding.result or finding.table.rule.latest
+    if not (result and finding.contents.get("where")):
+        raise ValidationError(_("This finding has no rows to fetch."))
+    _log(gettext_noop("fetched the failing rows of"), finding)
+    asked = {"result": result, "finding": finding, "kind": Lookup.Kind.ROWS}
+    under_way = Lookup.objects.filter(**asked, finished_at=None).first()
+    return under_way or Lookup.enqueue(now, queue="checks", language=get_language(), **asked)
+
+
+def _free_name(name: str, beside: Rule) -> str:
+    taken, name = set(beside.object.rules.values_list("name", flat=True)), name[:190]
+    names = (name if number == 1 else f"{name} {number}" for number in count(1))
+    return next(each for each in names if each not in taken)
+
+
+def _as_ignored(finding: WatchFinding) -> dict[str, Any]:
+    keys = {"signal": finding.signal, "column": finding.column or None}
+    entry = validated(Ignored, keys | {"segment": finding.contents.get("segment")})
+    return entry.model_dump(mode="json", exclude_defaults=True)
+
+
+def _change_ignored(table: WatchedTable, now: datetime, **change: dict[str, Any]) -> None:
+    """`change` is an entry to `add` or to `remove`."""
+    Rule.objects.select_for_update().get(pk=table.rule_id)
+    table.rule = rule = Rule.objects.whole().get(pk=table.rule_id)
+    kept = [each for each in rule.definition.get("ignore", []) if each not in change.values()]
+    spec = rule.spec | {"ignore": kept + ([change["add"]] if "add" in change else [])}
+    rules.store(rule.object.project, [(rule, rules.spec_of(validated(model.Rule, spec), []))], now)
+
+
+def _set_state(
+    table: WatchedTable, findings: Sequence[WatchFinding], state: str, user: User, now: datetime
+) -> None:
+    Rule.objects.select_for_update().get(pk=table.rule_id)
+    settled_by = "" if state == State.OPEN else user.username
+    table.findings.filter(pk__in=[f.pk for f in findings]).update(
+        state=state, settled_by=settled_by
+    )
+    for finding in findings:
+        finding.state, finding.settled_by = state, settled_by
+    if any(each.is_current for each in findings):
+        _judge_again(table, user, now)
+
+
+def _judge_again(table: WatchedTable, user: User, now: datetime) -> None:
+    """The latest result counts as a pass while none of its findings is open."""
+    rule = Rule.objects.whole().select_related("latest").get(pk=table.rule_id)
+    if rule.suspended or not (result := rule.latest) or result.status != Status.ALARM:
+        return
+    is_open = table.findings.filter(is_current=True, state=State.OPEN).exists()
+    result.marked_normal_by = "" if is_open else user.username
+    result.save(update_fields=["marked_normal_by"])
+    rule.status = result.status if is_open else Status.PASS.value
+    rule.recent = recent.with_status(rule, result, rule.status)
+    rule.save(update_fields=["status", "recent"])
+    with use_language(rule.object.project.language):
+        news = replace(as_news(rule, result), is_recheck=False)
+        if not is_open:
+            said = _("{username} answered its findings.").format(username=user.username)
+            news = replace(news, message=said)
+        incidents.report(rule.object.project, [news], now, quietly=True)
+
+
+def _log(action: str, finding: WatchFinding) -> None:
+    rule = finding.table.rule
+    about = {"date": finding.period.isoformat(), "signal": finding.signal}
+    audit.note(action, rule.object.project, rule.full_name, rule.subject, **about)
