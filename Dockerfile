@@ -1,7 +1,7 @@
 FROM python:3.11-slim
 
 COPY . /src
-RUN pip install --no-cache-dir --constraint /src/constraints.txt '/src[postgresql,mysql,hive]' \
+RUN pip install --no-cache-dir --constraint /src/constraints.txt '/src[postgresql,mysql,hive,trino,clickhouse]' \
     && useradd --create-home weir
 
 USER weir

@@ -19,6 +19,7 @@ from benchmarks import (
     scale,
     scans,
     shapes,
+    warehouses,
     workloads,
 )
 from benchmarks.race import Outcome
@@ -47,6 +48,14 @@ BENCHMARKS = {
         "30 mixed rules, DuckDB, 10M rows",
         2,
         partial(scans.on_duckdb, _MANY_ORDERS, workloads.ORDERS),
+    ),
+    "trino": Benchmark(
+        "30 mixed rules, Trino, 2M rows", 2, partial(warehouses.on_trino, _ORDERS, workloads.ORDERS)
+    ),
+    "clickhouse": Benchmark(
+        "30 mixed rules, ClickHouse, 2M rows",
+        2,
+        partial(warehouses.on_clickhouse, _ORDERS, workloads.ORDERS),
     ),
     "warm": Benchmark(
         "30 mixed rules, PostgreSQL, 10,000 rows, warm worker",

@@ -24,6 +24,10 @@ class Peer:
     runner: str
     installs: tuple[str, ...]
     reads_duckdb: bool = True
+    # The name of its environment, if that is not the runner's. With no installs, it is Weir's.
+    environment: str = ""
+    # Soda 3 counts the keys that repeat, and Great Expectations all the rows of those.
+    counts_surplus: bool = False
 
 
 PEERS = [
@@ -33,40 +37,52 @@ PEERS = [
         # It pins an older DuckDB, which is slower and cannot read the same file.
         ("soda-core-postgres==3.5.6 soda-core-duckdb==3.5.6 setuptools", "--no-deps duckdb==2.0.1"),
     ),
-    Peer("Soda 4", "soda4", ("soda-postgres==4.28.0 soda-duckdb==4.28.0 duckdb==2.0.1",)),
+    Peer(
+        "Soda 4",
+        "soda4",
+        ("soda-postgres==4.28.0 soda-duckdb==4.28.0 duckdb==2.0.1",),
+        counts_surplus=True,
+    ),
     Peer("Great Expectations", "gx", ("great_expectations[postgresql]==1.25.0",), False),
 ]
 
 
 def on_postgresql(dataset: Dataset, rules: list[Rule], workspace: Workspace) -> Outcome:
-    field = _Field(workspace, workspace.postgresql(dataset), dataset, rules)
+    field = Field(workspace, workspace.postgresql(dataset), dataset, rules)
     return race(field.workers(), workspace.rounds)
 
 
 def on_duckdb(dataset: Dataset, rules: list[Rule], workspace: Workspace) -> Outcome:
-    field = _Field(workspace, workspace.duckdb(dataset), dataset, rules)
+    field = Field(workspace, workspace.duckdb(dataset), dataset, rules)
     return race(field.workers(), workspace.rounds)
 
 
 def in_warm_worker(dataset: Dataset, rules: list[Rule], workspace: Workspace) -> Outcome:
-    field = _Field(workspace, workspace.postgresql(dataset), dataset, rules)
+    field = Field(workspace, workspace.postgresql(dataset), dataset, rules)
     return race(field.workers(), workspace.rounds * _SHORT_RUN_FACTOR, warm_up=True)
 
 
 def as_whole_process(dataset: Dataset, rules: list[Rule], workspace: Workspace) -> Outcome:
-    field = _Field(workspace, workspace.postgresql(dataset), dataset, rules)
+    field = Field(workspace, workspace.postgresql(dataset), dataset, rules)
     return race(field.processes(), workspace.rounds * _SHORT_RUN_FACTOR, warm_up=True)
 
 
-class _Field:
+class Field:
     """The contenders for one table and its rules."""
 
-    def __init__(self, workspace: Workspace, url: str, data: Dataset, rules: list[Rule]) -> None:
+    def __init__(
+        self,
+        workspace: Workspace,
+        url: str,
+        data: Dataset,
+        rules: list[Rule],
+        peers: list[Peer] = PEERS,
+    ) -> None:
         self.workspace, self.url = workspace, url
         self.file = workspace.folder("rules") / f"{data.name}_{len(rules)}.json"
         self.file.write_text(rule_file(data.table, rules))
         self.environment = _without_telemetry(workspace.folder("home"))
-        self.peers = [peer for peer in PEERS if peer.reads_duckdb or not url.startswith("duckdb")]
+        self.peers = [peer for peer in peers if peer.reads_duckdb or not url.startswith("duckdb")]
         self.duplicates = [rule["name"] for rule in rules if rule["template"] == "duplicates"]
 
     def workers(self) -> dict[str, Contender]:
@@ -92,11 +108,12 @@ class _Field:
         return {WEIR: Contender(lambda: timed(check))} | {p.label: once(p) for p in self.peers}
 
     def _differs(self, peer: Peer) -> list[str]:
-        """Soda 3 counts the keys that repeat, and Great Expectations all the rows of those."""
-        return [] if peer.runner == "soda4" else self.duplicates
+        return [] if peer.counts_surplus else self.duplicates
 
     def _peer(self, peer: Peer) -> list[str]:
-        return self._command(str(self.workspace.python(peer.runner, *peer.installs)), peer.runner)
+        name = peer.environment or peer.runner
+        python = self.workspace.python(name, *peer.installs) if peer.installs else sys.executable
+        return self._command(str(python), peer.runner)
 
     def _command(self, python: str, runner: str) -> list[str]:
         return [python, "-m", f"benchmarks.runners.{runner}", self.url, str(self.file)]

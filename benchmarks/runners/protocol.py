@@ -24,6 +24,16 @@ class Job:
     def duckdb_path(self) -> str | None:
         return self.url.removeprefix("duckdb:///") if self.url.startswith("duckdb:") else None
 
+    @property
+    def is_on_trino(self) -> bool:
+        return self.url.startswith("trino:")
+
+    def trino_login(self, user_key: str) -> dict[str, Any]:
+        login = self.login(user_key)
+        del login["password"]
+        catalog, schema = login.pop("database").split("/")
+        return login | {"catalog": catalog, "schema": schema, "http_scheme": "http"}
+
     def login(self, user_key: str) -> dict[str, Any]:
         url = urlsplit(self.url)
         place = {"host": url.hostname, "port": url.port, "database": url.path[1:]}

@@ -42,6 +42,8 @@ def prepare(job: Job) -> Callable[[], Values]:
     YAML().dump({f"checks for {job.table}": [_check(rule) for rule in job.rules]}, checks)
     if job.duckdb_path:
         source = {"type": "duckdb", "path": job.duckdb_path, "read_only": True}
+    elif job.is_on_trino:
+        source = {"type": "trino", "auth_type": "NoAuthentication", **job.trino_login("username")}
     else:
         source = {"type": "postgres", "schema": "public", **job.login("username")}
 

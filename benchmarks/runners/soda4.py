@@ -50,6 +50,9 @@ def prepare(job: Job) -> Callable[[], Values]:
     if job.duckdb_path:
         kind, schema = "duckdb", "main"
         connection = {"database": job.duckdb_path, "read_only": True}
+    elif job.is_on_trino:
+        connection = job.trino_login("user") | {"auth_type": "NoAuthentication"}
+        kind, schema = "trino", f"{connection['catalog']}/{connection['schema']}"
     else:
         connection = job.login("user")
         kind, schema = "postgres", f"{connection['database']}/public"

@@ -122,7 +122,9 @@ class BulkTransfer:
         pieces = []
         for value in map(self.spelt, values):
             # Each follows its length, so that no two rows read alike.
-            marked = exp.Concat(expressions=[exp.Length(this=value), build.text(":"), value])
+            marked = exp.Concat(
+                expressions=[exp.Length(this=value), build.text(":"), value], safe=True
+            )
             pieces.append(exp.Coalesce(this=marked, expressions=[build.text("-")]))
         return self.hashed(exp.Concat(expressions=pieces))
 

@@ -8,7 +8,8 @@ from tests.support.warehouses import MySQLWarehouse, PostgreSQLWarehouse, SQLite
 
 _LACKS = {
     "test_fields::": "It looks into no JSON.",
-    "test_after_run::test_two": "Its results table has no key.",
+    "test_rule::test_one_source_takes_one_statement": "It compares nothing inside the source.",
+    "test_writing::": "It writes no exports.",
 }
 
 

@@ -38,14 +38,14 @@ class Trino:
         self.port = port
         self._numbers = count()
 
-    def connect(self, catalog="memory", schema="default"):
+    def connect(self, catalog="memory", schema=None):
         import trino
 
         place = {"catalog": catalog, "schema": schema, "timezone": "UTC"}
         return trino.dbapi.connect("127.0.0.1", self.port, "weir", **place)
 
     def execute(self, sql):
-        with closing(self.connect()) as connection:
+        with closing(self.connect("system")) as connection:
             return connection.cursor().execute(sql).fetchall()
 
     def new_database(self, catalog="memory"):

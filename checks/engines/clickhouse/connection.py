@@ -9,6 +9,7 @@ from uuid import uuid4
 
 import clickhouse_connect
 from clickhouse_connect.driver import exceptions
+from urllib3 import Timeout
 from urllib3.exceptions import HTTPError
 
 from checks.base.errors import (
@@ -19,7 +20,7 @@ from checks.base.errors import (
     SourceUnavailableError,
     StoppedError,
 )
-from checks.base.language import _
+from checks.base.language import _, gettext_noop
 from checks.engines.clickhouse.settings import CHANGED, RELIED_ON, ClickHouseSettings
 from checks.engines.connection import Connection, Row
 from checks.engines.sources import Source
@@ -74,8 +75,8 @@ class ClickHouseConnection(Connection):
             )
         except _FAILURES as error:
             raise _connection_error(error) from None
-        self._client.timeout = self._client.timeout.clone()
-        self._client.timeout._read = self.backstop_seconds + _CONNECT_SECONDS
+        patience = Timeout(connect=_CONNECT_SECONDS, read=self.backstop_seconds + _CONNECT_SECONDS)
+        self._client.timeout = patience  # type: ignore[attr-defined]
         self._settings = self._own_settings()
         # The settings that Weir would change, and this account may not.
         self.locked = [name for name in RELIED_ON if self._is_locked(name, RELIED_ON[name])]
@@ -148,7 +149,9 @@ class ClickHouseConnection(Connection):
             except _FAILURES as error:
                 raise _query_error(error) from None
             except (ValueError, OverflowError):
-                raise DataError("ClickHouse", _("a value that Python cannot hold")) from None
+                raise DataError(
+                    "ClickHouse", gettext_noop("a value that Python cannot hold")
+                ) from None
 
     def _kill(self, settings: dict[str, Any]) -> None:
         self._client.command(f"KILL QUERY WHERE query_id = '{settings['query_id']}'")

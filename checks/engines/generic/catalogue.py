@@ -1,5 +1,6 @@
 """The tables of a server that Weir has no engine for."""
 
+import warnings
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import date, datetime, time
@@ -140,7 +141,8 @@ class GenericCatalogue(Catalogue):
         return self._inspected(lambda inspector: inspector.dialect)
 
     def _inspected(self, ask: Callable[[sqlalchemy.Inspector], T]) -> T:
-        with self.connection.transaction() as connection:
+        """It warns of each type that it does not know."""
+        with self.connection.transaction() as connection, warnings.catch_warnings(action="ignore"):
             return ask(sqlalchemy.inspect(connection))
 
     def _names(self, ask: Callable[[sqlalchemy.Inspector], Sequence[str]]) -> list[str]:

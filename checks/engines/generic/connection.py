@@ -1,7 +1,6 @@
 """Running statements through SQLAlchemy. Each has a transaction of its own, never committed."""
 
 import re
-import warnings
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from typing import Any
@@ -24,6 +23,8 @@ _UNREACHABLE = re.compile(
     r"|server closed|lost connection",
     re.IGNORECASE,
 )
+# A deadlock, a conflict between transactions, or a shutdown.
+_BUSY_STATES = ("40", "57P")
 _CODE = re.compile(r"[A-Z]{3}-\d{4,5}|\d[0-9A-Z]{2,4}")
 
 
@@ -154,7 +155,7 @@ class GenericConnection(Connection):
         """For one statement, or for one call of SQLAlchemy's inspector."""
         failure = None
         try:
-            with self.watchdog.watching(self._interrupt), warnings.catch_warnings(action="ignore"):
+            with self.watchdog.watching(self._interrupt):
                 try:
                     for statement in self._preamble:
                         self._connection.exec_driver_sql(statement)
@@ -164,12 +165,14 @@ class GenericConnection(Connection):
                 except Exception as error:  # Drivers raise errors of their own too.
                     failure = getattr(error, "orig", None) or error
                     raise RefusedError(failure) from None
-        except RefusedError:
+        except RefusedError as refusal:
             if self._connection.invalidated or self._ping():
                 self._connection.close()  # Or SQLAlchemy would connect again, with no safeguards.
                 raise SourceUnavailableError(
                     _("Lost the connection: {reason}").format(reason=type(failure).__name__)
                 ) from None
+            if str(getattr(failure, "sqlstate", "")).startswith(_BUSY_STATES):
+                raise SourceUnavailableError(str(refusal)) from None
             raise
         finally:
             with suppress(Exception):

@@ -43,7 +43,6 @@ class Style:
 class GenericDialect(Dialect):
     label = gettext_noop("another database")
     pure_functions = frozenset({"getdate", "now", "sysdate"})
-    max_select_items = 400
     key_type = None
 
     def __init__(self, sqlglot: SqlglotDialect, style: Style) -> None:

@@ -12,6 +12,7 @@ from typing import Any
 import requests
 from trino import auth, constants, exceptions
 from trino.client import ClientSession, TrinoQuery, TrinoRequest
+from urllib3.exceptions import HTTPError
 
 from checks.base.errors import (
     CheckError,
@@ -21,7 +22,7 @@ from checks.base.errors import (
     SourceUnavailableError,
     StoppedError,
 )
-from checks.base.language import _
+from checks.base.language import _, gettext_noop
 from checks.engines.connection import Connection, Row
 from checks.engines.sources import Source
 from checks.engines.trino.settings import TrinoSettings
@@ -40,6 +41,7 @@ _PLAIN = re.compile(
     "|QUERY_TEXT_TOO_LARGE|SUBQUERY_MULTIPLE_ROWS|(CATALOG|SCHEMA|TABLE)_NOT_FOUND|.*ALREADY_EXISTS"
     "|NOT_SUPPORTED"
 )
+_WRAPPERS = (exceptions.TrinoConnectionError, requests.RequestException, HTTPError)
 _FAILURES = (exceptions.Error, exceptions.HttpError, OSError, ValueError, OverflowError)
 
 
@@ -154,17 +156,14 @@ class TrinoConnection(Connection):
             isinstance(error, exceptions.TrinoDataError | ValueError | OverflowError)
             and has_started
         ):
-            return DataError("Trino", _("a value that Python cannot hold"))
-        reason = _cause(error)
-        is_lasting = re.search(r"SSL|TLS|^error 4(?!08|29)", reason) or isinstance(
-            error, ValueError
-        )
-        sentence = _("Lost the connection: {reason}")
-        if not self._is_connected:
-            sentence = _("Cannot connect: {reason}")
-        return (SourceError if is_lasting else SourceUnavailableError)(
-            sentence.format(reason=reason[:200])
-        )
+            return DataError("Trino", gettext_noop("a value that Python cannot hold"))
+        reason = _cause(error)[:200]
+        is_refused = re.match("error 4(?!08|29)", reason) or isinstance(error, ValueError)
+        if self._is_connected and not is_refused:
+            return SourceUnavailableError(_("Lost the connection: {reason}").format(reason=reason))
+        is_lasting = is_refused or re.search("SSL|TLS", reason)
+        kind = SourceError if is_lasting else SourceUnavailableError
+        return kind(_("Cannot connect: {reason}").format(reason=reason))
 
 
 class _ExpiredError(SourceUnavailableError):
@@ -173,11 +172,7 @@ class _ExpiredError(SourceUnavailableError):
 
 def _cause(error: BaseException) -> str:
     """The client wraps a network fault in several others."""
-    while isinstance(error, exceptions.TrinoConnectionError | requests.RequestException) or (
-        not isinstance(error, OSError) and error.__context__
-    ):
-        if error.__context__ is None:
-            break
+    while error.__context__ and isinstance(error, _WRAPPERS):
         error = error.__context__
     return str(error)
 

@@ -40,8 +40,6 @@ class TrinoDialect(Dialect):
         url_decode url_encode url_extract_host url_extract_parameter url_extract_path
         url_extract_protocol url_extract_query with_timezone xxhash64""".split()
     )
-    # It compiles a select list into Java methods, whose size is limited.
-    max_select_items = 400
     stored_types = Dialect.stored_types | {
         Kind.TEXT: "VARCHAR",
         Kind.FLOAT: "DOUBLE",

@@ -33,7 +33,10 @@ class TrinoTransfer(DraftTransfer):
         return super().spelt(column)
 
     def hashed(self, text: Sql) -> Sql:
-        return build.call("to_hex", build.call("md5", build.call("to_utf8", text)))
+        pieces = text.expressions  # A call takes 127 arguments at most.
+        parts = [exp.Concat(expressions=pieces[n : n + 100]) for n in range(0, len(pieces), 100)]
+        joined = build.call("concat", build.text(""), *parts)
+        return build.call("to_hex", build.call("md5", build.call("to_utf8", joined)))
 
     def among(self, column: Column, listed: Sequence[str]) -> Sql:
         if column.info.kind not in (Kind.DATE, Kind.UUID):

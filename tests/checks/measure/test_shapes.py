@@ -77,6 +77,9 @@ def random_rule(draw):
     )
 
 
+WITH_BITMAPS = ("postgresql", "duckdb", "trino", "clickhouse")
+
+
 def random_statistics(draw, has_bitmaps):
     """Unrelated to the table, as stale statistics may be."""
     spreads = {}
@@ -89,13 +92,13 @@ def random_statistics(draw, has_bitmaps):
 
 def test_no_shape_changes_a_value(warehouse, monkeypatch):
     sent = []
-    for seed in range(1 if warehouse.kind == "hive" else 25):
+    for seed in range(25 if warehouse.patience_seconds == 1 else 1):
         draw = random.Random(seed)
         rows = random_table(draw)
         types = {"dt": "date"} | {name: kind for name, (kind, _) in POOLS.items()}
         warehouse.create(types, [list(row.values()) for row in rows])
         rules, references = zip(*(random_rule(draw) for _ in range(14)), strict=True)
-        statistics = random_statistics(draw, warehouse.kind in ("postgresql", "duckdb"))
+        statistics = random_statistics(draw, warehouse.kind in WITH_BITMAPS)
         with Session({"default": warehouse.source()}) as session:
             engine = session.engine("default")
             monkeypatch.setattr(
