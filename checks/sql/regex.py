@@ -109,6 +109,13 @@ def with_repeats_up_to(most: int, pattern: str) -> str:
     return "".join(done)
 
 
+def trimmed(characters: str, position: str) -> str:
+    """A pattern for what SQL's TRIM takes off: LEADING, TRAILING, or else both."""
+    run = f"[{re.escape(characters)}]+"
+    ends = {"LEADING": f"^{run}", "TRAILING": rf"{run}\z"}
+    return ends.get(position.upper(), "|".join(ends.values()))
+
+
 def for_posix(pattern: str) -> str:
     """The pattern in the advanced POSIX syntax that PostgreSQL has."""
     flags, body = split_flags(pattern)

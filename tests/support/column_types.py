@@ -37,7 +37,9 @@ def on(everywhere=None, /, **engines):
     kinds = ["duckdb", "sqlite", "postgresql", "mysql", "hive", "trino", "clickhouse"]
     names = dict.fromkeys(kinds, everywhere) | engines
     if everywhere:  # The generic engine knows only the types that most servers have.
-        names |= {f"generic-{kind}": names[kind] for kind in ("postgresql", "mysql", "trino")}
+        names |= {
+            f"generic-{kind}": names[kind] for kind in ("postgresql", "mysql", "trino")
+        } | engines
     return {engine: name for engine, name in names.items() if name}
 
 
@@ -153,7 +155,9 @@ TYPES = {
     "timestamp": ColumnType(
         on("timestamp", clickhouse=None), times(*CLOCKS, "2026-01-31 00:00:00.000001")
     ),
-    "instant": ColumnType(on("timestamptz", sqlite="datetime", hive=None), times(*INSTANTS)),
+    "instant": ColumnType(
+        on("timestamptz", sqlite="datetime", hive=None, **{"generic-mysql": None}), times(*INSTANTS)
+    ),
     "short_instant": ColumnType(on(clickhouse="DateTime"), times(*INSTANTS)),
     "short_date": ColumnType(on(clickhouse="Date"), times(*DAYS)),
     "few_words": ColumnType(

@@ -11,6 +11,10 @@ _LACKS = {
     "test_rule::test_one_source_takes_one_statement": "It compares nothing inside the source.",
     "test_writing::": "It writes no exports.",
 }
+_WITH_ZONES = dict.fromkeys(
+    ["test_rows::test_a_window_on_zoned_times", "test_times::test_times_with_a_zone"],
+    "The server fails the self-test on time zones.",
+)
 
 
 class _Generic:
@@ -39,13 +43,13 @@ class GenericPostgreSQL(_Generic, PostgreSQLWarehouse):
 class GenericMySQL(_Generic, MySQLWarehouse):
     kind, dialect, group = "generic-mysql", "mysql+pymysql", "mysql"
     gets_wrong = ["time zones"]  # The server has no time-zone tables.
-    lacks = _LACKS
+    lacks = _LACKS | _WITH_ZONES
 
 
 class GenericSQLite(_Generic, SQLiteWarehouse):
     kind, dialect = "generic-sqlite", "sqlite"
     gets_wrong = ["patterns", "time zones"]
-    lacks = _LACKS
+    lacks = _LACKS | _WITH_ZONES
 
 
 class GenericTrino(_Generic, TrinoWarehouse):

@@ -283,7 +283,11 @@ def pytest_configure(config):
 def pytest_generate_tests(metafunc):
     if "warehouse" in metafunc.fixturenames:
         mark = metafunc.definition.get_closest_marker("engines") or pytest.mark.engines.mark
-        kinds = [kind for kind in mark.args or WAREHOUSES if kind not in mark.kwargs.get("but", ())]
+        kinds = [
+            kind
+            for kind in mark.args or WAREHOUSES
+            if kind.removeprefix("generic-") not in mark.kwargs.get("but", ())
+        ]
         metafunc.parametrize("warehouse", list(map(parameter, kinds)), indirect=True)
 
 

@@ -10,13 +10,13 @@ from zoneinfo import ZoneInfo
 
 from sqlglot import Dialect as SqlglotDialect
 from sqlglot import exp
-from sqlglot.dialects import TSQL
+from sqlglot.dialects import TSQL, MySQL, Postgres
 
 from checks.base.columns import ColumnInfo, Kind, Value
 from checks.base.language import gettext_noop
 from checks.engines.dialect import Dialect
 from checks.engines.generic.families import family_of
-from checks.sql import build, regex
+from checks.sql import build, regex, times
 from checks.sql.build import Sql
 
 _STORED = {
@@ -84,7 +84,7 @@ class GenericDialect(Dialect):
     def literal(self, value: Value, column: ColumnInfo) -> Sql:
         if isinstance(value, date | time):
             return self._time(value)
-        if isinstance(value, UUID) and self._family.shows_instants_in_utc:
+        if isinstance(value, UUID) and isinstance(self.sqlglot, MySQL):
             return build.text(str(value))
         if not isinstance(value, Decimal) or column.kind is not Kind.FLOAT:
             return super().literal(value, column)
@@ -134,6 +134,30 @@ class GenericDialect(Dialect):
         if self.style.times == "text":
             return value
         return exp.Cast(this=value, to=exp.DataType.build("TIMESTAMP(6)"))
+
+    def timestamp_diff(self, diff: exp.TimestampDiff, unit_seconds: int) -> Sql:
+        if isinstance(self.sqlglot, MySQL):
+            return diff
+        if not isinstance(self.sqlglot, Postgres):  # Others may count boundaries, not whole units.
+            raise ValueError(diff.key)
+        length = self.as_timestamp(diff.this) - self.as_timestamp(diff.expression)
+        seconds = exp.Extract(this=exp.Var(this="EPOCH"), expression=length)
+        return build.call("trunc", seconds / unit_seconds)
+
+    def trim_any(self, trim: exp.Trim) -> Sql:
+        """MySQL's kind take the characters for one word."""
+        if not isinstance(self.sqlglot, MySQL):
+            return trim
+        pattern = build.text(
+            "(?-i)" + regex.trimmed(trim.text("expression"), trim.text("position"))
+        )
+        return build.call("REGEXP_REPLACE", trim.this, pattern, build.text(""))
+
+    def from_googlesql(self, node: Sql) -> Sql:
+        times.cast_written_times(node)
+        if isinstance(node, exp.TsOrDsToTime):  # A plain TIME may drop the fraction of a second.
+            return exp.Cast(this=node.this, to=exp.DataType.build("TIME(6)"))
+        return node
 
     def exact_text(self, value: Sql, column: ColumnInfo) -> Sql:
         text = exp.Hex(this=value) if column.kind is Kind.BINARY else self.as_text(value)

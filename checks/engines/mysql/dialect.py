@@ -136,9 +136,7 @@ class MySQLDialect(Dialect):
 
     def trim_any(self, trim: exp.Trim) -> Sql:
         """MySQL's own takes the characters for one word."""
-        run = f"[{re.escape(trim.text('expression'))}]+"
-        ends = {"LEADING": f"^{run}", "TRAILING": rf"{run}\z"}
-        pattern = ends.get(trim.text("position").upper(), "|".join(ends.values()))
+        pattern = regex.trimmed(trim.text("expression"), trim.text("position"))
         return build.call(
             "REGEXP_REPLACE", trim.this, build.text(f"(?-i){pattern}"), build.text("")
         )

@@ -66,7 +66,7 @@ def relay(port):
                     threading.Thread(target=pump, args=way, daemon=True).start()
 
     def cut():
-        for end in ends:
+        for end in [listener, *ends]:  # Over HTTP, a client would simply connect again.
             with suppress(OSError), end:
                 end.shutdown(socket.SHUT_RDWR)
 
