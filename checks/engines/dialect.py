@@ -288,6 +288,10 @@ class Dialect:
         """An aggregate: the 64-bit number that has a bit set for each value from 0 to 63."""
         raise NotImplementedError
 
+    def days_between(self, earlier: Sql, later: Sql) -> Sql:
+        """For an engine that has `distinct_bits`."""
+        return exp.Paren(this=exp.Sub(this=later, expression=earlier))
+
     def distinct_bits(self, position: Sql) -> Sql:
         """An aggregate that counts the distinct values of a number from 0 to 63."""
         raise NotImplementedError

@@ -42,7 +42,7 @@ class Bitmap:
         engine, number = self.column.engine, self.column.sql
         if self.column.info.kind is Kind.DATE:
             start = engine.dialect.literal(self.first_day, self.column.info)
-            number = exp.Paren(this=exp.Sub(this=number, expression=start))
+            number = engine.dialect.days_between(start, number)
         word = exp.BitwiseRightShift(this=number, expression=build.number(6))
         position = exp.BitwiseAnd(this=number, expression=build.number(63))
         return {_WORD: word}, engine.dialect.distinct_bits(position)

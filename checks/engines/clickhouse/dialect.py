@@ -161,6 +161,9 @@ class ClickHouseDialect(Dialect):
             return build.call("toFloat64", self.as_text(result))
         return result
 
+    def days_between(self, earlier: Sql, later: Sql) -> Sql:
+        return exp.Paren(this=build.call("toInt32", later) - build.call("toInt32", earlier))
+
     def distinct_bits(self, position: Sql) -> Sql:
         bit = build.call("bitShiftLeft", build.call("toUInt64", build.number(1)), position)
         return build.call("bitCount", build.call("groupBitOr", bit))

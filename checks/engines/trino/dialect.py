@@ -24,6 +24,9 @@ class _WeirTrino(Trino):
         TRANSFORMS = {
             **TrinoGenerator.TRANSFORMS,
             exp.IsNan: lambda self, call: self.func("is_nan", call.this),
+            exp.BitwiseRightShift: lambda self, shift: self.func(
+                "bitwise_right_shift_arithmetic", shift.this, shift.expression
+            ),
         }
 
 
@@ -130,6 +133,9 @@ class TrinoDialect(Dialect):
         if function == "avg" or (function == "sum" and column.type_name == "real"):
             value = self.as_double(value)
         return super().aggregate(function, value, column)
+
+    def days_between(self, earlier: Sql, later: Sql) -> Sql:
+        return build.call("date_diff", build.text("day"), earlier, later)
 
     def distinct_bits(self, position: Sql) -> Sql:
         one, size = build.cast(build.number(1), "BIGINT"), build.number(64)

@@ -123,3 +123,15 @@ def test_no_shape_changes_a_value(warehouse, monkeypatch):
     if warehouse.kind in ("postgresql", "duckdb"):
         for mark in ("BIT_COUNT", "COUNT(DISTINCT", '"t"."s" AS "s"'):
             assert any(mark in sql for sql in sent), mark
+
+
+@pytest.mark.engines(*WITH_BITMAPS)
+def test_keys_counted_as_bits_are_exact_either_side_of_the_first(warehouse, monkeypatch):
+    days = [DAY + timedelta(days=n) for n in (-65, -64, -1, 0, 0, 63, 64)]
+    warehouse.create({"d": "date", "n": "int"}, [[day, (day - DAY).days] for day in days])
+    told = Statistics(10**7, {"d": Spread(10**6, DAY, DAY), "n": Spread(10**6, 0, 0)})
+    with Session({"default": warehouse.source()}) as session:
+        monkeypatch.setattr(session.engine("default").catalogue, "statistics", lambda *asked: told)
+        monkeypatch.setattr("checks.measure.execute.simplest", None)
+        rules = [{"template": "duplicates", "columns": key} for key in (["d", "n"], ["d"])]
+        assert warehouse.values(*rules, session=session) == [1, 1]
