@@ -46,6 +46,8 @@ class Dialect:
     sorts_keys: ClassVar[bool] = False
     # Whether NOT EXISTS is its fastest way to find rows with no partner. It must have `bits` too.
     has_anti_join: ClassVar[bool] = False
+    # Whether grouping by several columns takes it longer than grouping by each in turn.
+    groups_best_by_one: ClassVar[bool] = False
     # Whether GoogleSQL is its own dialect, and needs no translation.
     reads_googlesql: ClassVar[bool] = False
     # Whether it has NaN, and whether that is above every number. If not, no comparison is true.

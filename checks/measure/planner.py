@@ -83,15 +83,15 @@ def _by_value_steps(
     costly = {name for name, listed in by_column.items() if any(map(_is_costly, listed))}
     passes: list[list[Request]] = []
     combinations: list[int] = []
+    dialect = scan.table.engine.dialect
+    most = 0 if dialect.groups_best_by_one else _MAX_COMBINATIONS
     for name in sorted(by_column, key=lambda name: name not in costly):
         values = statistics.columns[name].distinct + 1
-        roomy = [n for n, so_far in enumerate(combinations) if so_far * values <= _MAX_COMBINATIONS]
+        roomy = [n for n, so_far in enumerate(combinations) if so_far * values <= most]
         if roomy:
             passes[roomy[0]] += by_column[name]
             combinations[roomy[0]] *= values
-        elif name in costly or (
-            scan.table.engine.dialect.is_columnar and _is_text(by_column[name])
-        ):
+        elif name in costly or (dialect.is_columnar and _is_text(by_column[name])):
             passes.append(by_column[name])
             combinations.append(values)
     for together in passes:
@@ -160,6 +160,8 @@ def _last(
     """The column to count inside the groups of the others. `wanted` ones are better grouped by."""
     engine, rows = scan.table.engine, statistics.rows or 0
     lone_span = 0 if engine.dialect.sorts_keys else _MAX_SPAN_PER_ROW * rows
+    if len(key) == 2 and wanted and engine.dialect.groups_best_by_one:
+        return _other(key, wanted[0])
     for column in key:
         spread = statistics.columns.get(column.info.name)
         if spread and spread.span and spread.span <= (_MAX_SPAN_IN_GROUP if key[1:] else lone_span):
@@ -167,6 +169,10 @@ def _last(
     if not engine.dialect.sorts_keys:
         return None
     if len(key) == 2 and wanted:  # It saves a pass.
-        return Sorted(key[1] if wanted[0] is key[0] else key[0])
+        return _other(key, wanted[0])
     # Text is slower to sort than to hash.
     return None if any(column.info.kind is Kind.TEXT for column in key) else Sorted(key[-1])
+
+
+def _other(pair: Sequence[Column], column: Column) -> Sorted:
+    return Sorted(pair[1] if column is pair[0] else pair[0])

@@ -81,6 +81,11 @@ def split_flags(pattern: str) -> tuple[str, str]:
     return (found[1], pattern[found.end() :]) if found else ("", pattern)
 
 
+def may_have_dot(pattern: str) -> bool:
+    """False only if nothing in it stands for any character."""
+    return not {".", r"\Q"}.isdisjoint(_TOKEN.findall(pattern))
+
+
 def rewrite(pattern: str, replacements: Mapping[str, str]) -> str:
     """Replace tokens that stand outside character classes, and take the names off groups."""
     return "".join(

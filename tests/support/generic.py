@@ -49,7 +49,7 @@ class GenericMySQL(_Generic, MySQLWarehouse):
 class GenericSQLite(_Generic, SQLiteWarehouse):
     kind, dialect = "generic-sqlite", "sqlite"
     gets_wrong = ["patterns", "time zones"]
-    lacks = _LACKS | _WITH_ZONES
+    lacks = _LACKS | _WITH_ZONES | {"test_shapes::": "The server fails the self-test on patterns."}
 
 
 class GenericTrino(_Generic, TrinoWarehouse):

@@ -98,7 +98,7 @@ def trino():
     if port := os.environ.get("WEIR_TEST_TRINO_PORT"):
         yield Trino(int(port))
         return
-    with running_trino({"memory": "memory", "archive": "memory"}) as server:
+    with running_trino({"memory": "memory", "archive": "memory", "hive": "hive"}) as server:
         yield server
 
 

@@ -17,8 +17,9 @@ class ClickHouse(Engine):
         optimize_aggregation_in_order priority""".split()
     )
     fixed_parameters = frozenset(
-        {*RELIED_ON, "readonly", "max_execution_time", "profile", "dialect", "compatibility"}
-    )
+        """additional_result_filter additional_table_filters compatibility database dialect filter
+        max_execution_time page profile readonly select""".split()
+    ).union(RELIED_ON)
 
     def open(self, settings: ClickHouseSettings) -> Catalogue:
         from checks.engines.clickhouse.catalogue import ClickHouseCatalogue

@@ -33,6 +33,7 @@ class ClickHouseDialect(Dialect):
     key_type = None
     table_options = "ENGINE = MergeTree ORDER BY tuple()"
     is_columnar = True
+    groups_best_by_one = True
     nan_is_largest = False
 
     def convert(self, written: str, column: ColumnInfo, zone: ZoneInfo) -> Value:
@@ -143,8 +144,9 @@ class ClickHouseDialect(Dialect):
 
     def matches(self, text: Sql, pattern: str) -> Sql:
         regex.compile_re2(pattern)
-        # Otherwise a dot matches a newline too.
-        return exp.RegexpLike(this=text, expression=build.text(f"(?-s){pattern}"))
+        # Otherwise a dot matches a newline too. A pattern with no flags can be three times as fast.
+        flags = "(?-s)" if regex.may_have_dot(pattern) else ""
+        return exp.RegexpLike(this=text, expression=build.text(flags + pattern))
 
     def aggregate(self, function: str, value: Sql, column: ColumnInfo) -> Sql:
         """A sum wraps around without a word, so it is made in a wider type."""

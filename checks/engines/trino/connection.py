@@ -102,7 +102,13 @@ class TrinoConnection(Connection):
 
     def set_parameter(self, name: str, value: str) -> None:
         self._session.properties[name.lower()] = value
-        self.execute("SELECT 1")  # The server checks them with each statement.
+        try:
+            self.execute("SELECT 1")  # The server checks them with each statement.
+        except DataError as error:  # It has read no row.
+            reason = f"{name}: {error.withheld}"
+            raise QuotingError(
+                _("{engine} says: {reason}").format(engine="Trino", reason=reason)
+            ) from None
 
     @contextmanager
     def _running(self, sql: str) -> Iterator[TrinoQuery]:

@@ -76,7 +76,7 @@ def test_the_connection_itself_cannot_write_or_lift_its_limits(shop):
 def test_run_parameters_are_settings_and_nothing_else(shop):
     anything = shop.source(allowed_parameters=frozenset("*"), functions=frozenset({"getsetting"}))
     tuned = row_count(filter="getSetting('max_threads') = 7", parameters={"max_threads": "7"})
-    others = [row_count(parameters={name: "0"}) for name in ("join_use_nulls", "database")]
+    others = [row_count(parameters={name: "0"}) for name in ("join_use_nulls", "query_id")]
     count, fixed, unknown = shop.values(tuned, *others, source=anything)
     assert (count, "cannot be changed" in fixed, "has no setting" in unknown) == (3, True, True)
 

@@ -20,8 +20,6 @@ from checks.tables.selection import Selection
 from checks.tables.session import Session
 from tests.support.certificates import Authority
 from tests.support.rules import duplicates, nulls, outliers, reference, row_count
-from tests.support.trino import running_trino
-from tests.support.warehouses import WAREHOUSES
 
 on_trino = pytest.mark.engines("trino")
 
@@ -69,18 +67,17 @@ def test_fields_of_rows_and_maps(warehouse):
     assert warehouse.values(*rules) == [1, 1, 0]
 
 
-@pytest.mark.engines(but=[kind for kind in WAREHOUSES if kind != "trino"])
+@on_trino
 def test_partitions_come_from_the_metastore(warehouse):
-    """It starts a second server, so it is marked in a way that leaves it out of the core."""
-    with running_trino({"hive": "hive"}) as server:
-        url = server.new_database("hive")
-        server.execute(
-            f"CREATE TABLE hive.{url.rpartition('/')[2]}.t WITH (partitioned_by = ARRAY['dt']) AS "
-            "SELECT n, format('202601%02d', n) AS dt FROM UNNEST(sequence(1, 31)) u(n)"
-        )
-        with Session({"default": Source(Address.parse(url))}) as session:
-            rows = Rows.open(session, Selection(table="t"), datetime(2026, 2, 1), ZoneInfo("UTC"))
-            (found,), made = recognise(rows.table), profile(rows)
+    server = warehouse.server
+    url = server.new_database("hive")
+    server.execute(
+        f"CREATE TABLE hive.{url.rpartition('/')[2]}.t WITH (partitioned_by = ARRAY['dt']) AS "
+        "SELECT n, format('202601%02d', n) AS dt FROM UNNEST(sequence(1, 31)) u(n)"
+    )
+    with Session({"default": Source(Address.parse(url))}) as session:
+        rows = Rows.open(session, Selection(table="t"), datetime(2026, 2, 1), ZoneInfo("UTC"))
+        (found,), made = recognise(rows.table), profile(rows)
     assert (found.keys, found.is_declared) == ({"partition": "dt=${yyyyMMdd}"}, True)
     assert (made.rows, made.partitions) == (30, ("dt=20260102", "dt=20260131"))
 
