@@ -5,6 +5,7 @@ from hypothesis import HealthCheck, settings
 
 pytest_plugins = [
     "tests.support.servers",
+    "tests.support.namespace",
     "tests.support.mysql",
     "tests.support.spark",
     "tests.support.apache_hive",

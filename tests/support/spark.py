@@ -11,6 +11,7 @@ from secrets import token_hex
 import pytest
 from pyhive import hive
 
+from tests.support.namespace import is_isolated
 from tests.support.servers import find_program, free_port, is_listening, running
 
 _LOGGING = """
@@ -90,6 +91,7 @@ def spark_server(hive_settings=None, spark_settings=None):
             "javax.jdo.option.ConnectionURL": "jdbc:derby:memory:metastore;create=true",
             **(hive_settings or {}),
         }
+        assert server.get("hive.server2.transport.mode") != "http" or is_isolated()
         java = f"-Duser.timezone=UTC -Djava.io.tmpdir={home} -XX:TieredStopAtLevel=1"
         command = [
             programs / "bin/spark-submit",

@@ -278,6 +278,7 @@ def pytest_configure(config):
         raise pytest.UsageError(f"--engines: {min(unknown)} is not among {', '.join(WAREHOUSES)}")
     config.addinivalue_line("markers", "core: under --engines all, it runs on every engine")
     config.addinivalue_line("markers", "engines(*kinds, but=()): the engines a test runs on")
+    config.addinivalue_line("markers", "needs_engine(kind): it starts such a server for itself")
 
 
 def pytest_generate_tests(metafunc):
@@ -331,6 +332,8 @@ def chosen_engines(config):
 
 
 def _engine_of(item):
+    if mark := item.get_closest_marker("needs_engine"):
+        return mark.args[0]
     if "any_hive" in item.fixturenames:
         return "hive"
     return item.callspec.params.get("warehouse") if hasattr(item, "callspec") else None

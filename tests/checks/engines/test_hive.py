@@ -20,6 +20,7 @@ from tests.support.rules import duplicates, metric, nulls, outliers, row_count
 from tests.support.spark import spark_server
 
 on_hive = pytest.mark.engines("hive")
+in_namespace = pytest.mark.in_namespace
 
 
 @pytest.fixture
@@ -114,9 +115,9 @@ def directory(password):
         server.shutdown()
 
 
-@on_hive
-@pytest.mark.parametrize("transport", ["binary", "http"])
-def test_an_ldap_login_to_a_server_whose_users_share_a_session(warehouse, transport):
+@pytest.mark.needs_engine("hive")
+@pytest.mark.parametrize("transport", ["binary", pytest.param("http", marks=in_namespace)])
+def test_an_ldap_login_to_a_server_whose_users_share_a_session(transport):
     def connect(password, **parameters):
         url = f"hive://ann:{password}@127.0.0.1:{server.port}/default?transport={transport}"
         with Session({"default": Source(Address.parse(url))}) as session:
@@ -141,9 +142,9 @@ def test_an_ldap_login_to_a_server_whose_users_share_a_session(warehouse, transp
                 connect("s%40cret", **{"spark.sql.shuffle.partitions": "3"})
 
 
-@on_hive
-@pytest.mark.parametrize("transport", ["tls", "https"])
-def test_a_kerberos_login_over_tls(warehouse, tmp_path, monkeypatch, transport):
+@pytest.mark.needs_engine("hive")
+@pytest.mark.parametrize("transport", ["tls", pytest.param("https", marks=in_namespace)])
+def test_a_kerberos_login_over_tls(tmp_path, monkeypatch, transport):
     long_both_ways = f"SELECT id FROM range(25000) -- {'x' * 500_000}"
 
     def fetch(options):

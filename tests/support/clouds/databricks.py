@@ -1,62 +1,18 @@
-"""Databricks' connector on Spark's Thrift server.
+"""Databricks' connector on Spark's Thrift server."""
 
-Over HTTP, Spark listens on every interface. So these tests run only in a network namespace that
-has nothing but loopback. `pytest --engines databricks` moves into one. Under `--engines all`, one
-test starts a second pytest there.
-"""
-
-import os
-import sys
 from contextlib import closing
-from pathlib import Path
 from secrets import token_hex
 
 import pytest
 
 from checks.engines.databricks import Databricks
-from tests.support.servers import IS_ROOT, find_program
 from tests.support.spark import spark_server
 from tests.support.warehouses import HiveWarehouse
 
-_LEFT = "WEIR_TEST_LEFT_NAMESPACE"
 
-
-def _namespace():
-    return str(Path("/proc/self/ns/net").readlink())
-
-
-def is_isolated():
-    return _LEFT in os.environ and os.environ[_LEFT] != _namespace()
-
-
-def isolated_pytest(*arguments):
-    """The command that runs pytest in a namespace of its own."""
-    unshare, ip = find_program("unshare", "util-linux"), find_program("ip", "iproute2", "/usr/sbin")
-    start = [unshare, "--net" if IS_ROOT else "-rn", "sh", "-c", '"$0" link set lo up && exec "$@"']
-    left = f"{_LEFT}={_namespace()}"
-    return [*start, ip, "env", left, sys.executable, "-m", "pytest", *map(str, arguments)]
-
-
-@pytest.hookimpl(tryfirst=True)
-def pytest_cmdline_main(config):
-    if "databricks" in (config.getoption("engines") or "").split(",") and not is_isolated():
-        config.pluginmanager.getplugin("capturemanager").stop_global_capturing()
-        command = isolated_pytest(*config.invocation_params.args)
-        os.execv(command[0], command)
-
-
-def pytest_configure(config):
-    config.addinivalue_line("markers", "outside_namespace: it starts the tests on Databricks")
-
-
-def pytest_collection_modifyitems(config, items):
-    def is_on_databricks(item):
-        return "databricks" in getattr(getattr(item, "callspec", None), "params", {}).values()
-
-    if not is_isolated():
-        items[:] = [item for item in items if not is_on_databricks(item)]
-    if is_isolated() or config.getoption("engines") != "all":
-        items[:] = [item for item in items if not item.get_closest_marker("outside_namespace")]
+def pytest_itemcollected(item):
+    if "databricks" in getattr(getattr(item, "callspec", None), "params", {}).values():
+        item.add_marker("in_namespace")
 
 
 def _speak_to_spark(patch, port):
@@ -102,7 +58,6 @@ def _speak_to_spark(patch, port):
 @pytest.fixture(scope="session")
 def spark_over_http():
     pytest.importorskip("databricks.sql")
-    assert is_isolated()
     settings = {"hive.server2.transport.mode": "http", "hive.server2.authentication": "NOSASL"}
     with spark_server(settings) as server, pytest.MonkeyPatch.context() as patch:
         _speak_to_spark(patch, server.port)

@@ -1,7 +1,6 @@
 """What Weir asks of Databricks and makes of its answers."""
 
 import ssl
-import subprocess
 import threading
 from base64 import b64encode
 from contextlib import closing
@@ -14,7 +13,6 @@ from checks.engines.databricks.settings import DatabricksSettings
 from checks.engines.databricks.workspace import Workspace
 from checks.engines.sources import Address
 from tests.support.certificates import Authority
-from tests.support.clouds.databricks import is_isolated, isolated_pytest
 from tests.support.receivers import Receiver
 from tests.support.rules import row_count
 
@@ -85,13 +83,3 @@ def test_partitions_come_from_the_catalog(warehouse):
     with closing(open_engine(warehouse.source())) as engine:
         table = engine.catalogue.find_table("t")
         assert engine.catalogue.partition_values(table) == [{"dt": "2026-01-31"}]
-
-
-@pytest.mark.outside_namespace
-def test_the_core_passes_in_a_network_namespace(request):
-    assert not is_isolated()
-    tests = ["tests/checks", "--engines", "all", "-k", "databricks", "-q", "-p", "no:cacheprovider"]
-    done = subprocess.run(
-        isolated_pytest(*tests), cwd=request.config.rootpath, capture_output=True, text=True
-    )
-    assert done.returncode == 0, done.stdout + done.stderr
