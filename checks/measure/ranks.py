@@ -57,6 +57,9 @@ def ranked(scan: Scan, requests: Sequence[Request]) -> Statement:
 def _windows(statement: Statement, column: Column, kinds: set[type]) -> dict[str, Sql]:
     value, filled = (build.column(statement.scan.table.alias, name) for name in (_VALUE, _FILLED))
     groups, windows = list(statement.groups), dict[str, Sql]()
+    for place, each in enumerate(statement.scan.group_by):
+        if each.info.kind is Kind.FLOAT:  # Any other is a key already.
+            groups[place] = each.dialect.window_key(groups[place], each.info)
     if Quantile in kinds:
         keys = [value]
         dialect = column.dialect
