@@ -9,8 +9,10 @@ from django.utils.translation import gettext_lazy
 
 from checks.base.errors import CheckError
 from checks.engines import ENGINES, engine_class
+from checks.engines.cloud.settings import CloudSettings
 from checks.engines.engine import Engine
 from checks.engines.settings import Settings
+from checks.engines.sources import Address
 from monitor.models import Source
 from monitor.sources.sources import set_url
 from projects.models import Project
@@ -24,6 +26,7 @@ from projects.web.parameters import (
     mention_references,
     stands_for,
 )
+from projects.web.validation import refusing
 
 _WIDGETS: dict[str, FieldMaker] = {
     **WIDGETS,
@@ -58,6 +61,11 @@ class SourceForm(forms.ModelForm[Source]):
         required=False,
         widget=code_input(),
         help_text=gettext_lazy("For the driver, as in sslmode=require&a=b."),
+    )
+    removes_secrets = forms.BooleanField(
+        label=gettext_lazy("Remove the stored secrets"),
+        required=False,
+        help_text=gettext_lazy("To log in another way. Only those that you enter now are kept."),
     )
     functions = WordsField(
         label=gettext_lazy("More functions that SQL may call"),
@@ -137,7 +145,8 @@ class SourceForm(forms.ModelForm[Source]):
 
     @property
     def connection_fields(self) -> list[forms.BoundField]:
-        return [self[name] for name in ("name", "kind", *self._setting_names)]
+        removal = ["removes_secrets"] if self._secrets else []
+        return [self[name] for name in ("name", "kind", *self._setting_names, *removal)]
 
     @property
     def limit_fields(self) -> list[forms.BoundField]:
@@ -157,24 +166,43 @@ class SourceForm(forms.ModelForm[Source]):
             if field.is_required() and name not in values:
                 raise forms.ValidationError({name: _("This field is required.")})
         address = model.address_of(entered["kind"], self._with_secrets(values, model))
+        if issubclass(model, CloudSettings):
+            self._refuse_invalid_parts(model, address)
         try:
             set_url(self.instance, address.as_url())
         except forms.ValidationError as error:
             raise forms.ValidationError(error.messages) from None
 
+    def _refuse_invalid_parts(self, model: type[CloudSettings], address: Address) -> None:
+        """In a URL, a part such as s3://bucket in the place of a bucket would be past finding."""
+        boxes = self._boxes[self.cleaned_data["kind"]]
+        problem = _("This is not valid. It is one part of a URL like {example}")
+        with refusing(CheckError):
+            names = [
+                name for name in model.invalid_among(model.values_in(address)) if name in boxes
+            ]
+        if names:
+            raise forms.ValidationError(dict.fromkeys(names, problem.format(example=model.example)))
+
     def _with_secrets(self, values: dict[str, Any], model: type[Settings]) -> dict[str, Any]:
         """Otherwise anyone who may edit a source could have its password sent to their server."""
 
         def destination(settings: dict[str, Any]) -> dict[str, str]:
-            named = _filled(settings).items()
+            defaults = {name: each.default for name, each in model.model_fields.items()}
+            named = [(k, v) for k, v in _filled(settings).items() if v != defaults.get(k)]
             return {
                 k: str(v) for k, v in named if k not in model.harmless and not model.is_secret(k)
             }
 
+        if self.cleaned_data["removes_secrets"]:
+            return values
         if destination(values) == destination(self._stored):
             return self._secrets | values
         if (self._secrets.keys() & self._boxes[self.cleaned_data["kind"]]) - values.keys():
-            problem = _("Enter the password again, as the server or its options have changed.")
+            problem = _(
+                "Enter the password again, as the server or its options have changed. If it is "
+                "no longer needed, tick “Remove the stored secrets”."
+            )
             raise forms.ValidationError(problem)
         return values
 

@@ -1,13 +1,25 @@
 """Settings whose URL names an account, a project or a bucket in the place of a host."""
 
 import re
-from typing import Any, ClassVar
+from typing import Annotated, Any, ClassVar
 from urllib.parse import urlsplit
 
 from checks.base.errors import SourceError
-from checks.base.language import _
-from checks.engines.settings import Settings
+from checks.base.fields import parameter
+from checks.base.language import _, gettext_noop
+from checks.engines.settings import SecretText, Settings
 from checks.engines.sources import Address
+
+# An OAuth client, whose boxes several engines share.
+ClientId = Annotated[
+    str,
+    parameter(
+        "username",
+        gettext_noop("OAuth client ID"),
+        gettext_noop("With its secret, it takes the place of a token."),
+    ),
+]
+ClientSecret = Annotated[SecretText, parameter("password", gettext_noop("OAuth client secret"))]
 
 
 class CloudSettings(Settings):
@@ -19,16 +31,22 @@ class CloudSettings(Settings):
     example: ClassVar[str]
 
     def model_post_init(self, context: Any) -> None:
-        for name, pattern in self.patterns.items():
-            text = getattr(self, name)
-            is_needed = type(self).model_fields[name].is_required()
-            if (text or is_needed) and not re.fullmatch(pattern, text, re.ASCII):
-                raise SourceError(
-                    _("The {setting} is missing or not valid. The URL is like {example}").format(
-                        setting=name, example=self.example
-                    )
+        for name in self.invalid_among(dict(self)):
+            raise SourceError(
+                _("The {setting} is missing or not valid. The URL is like {example}").format(
+                    setting=name, example=self.example
                 )
+            )
         self.check()
+
+    @classmethod
+    def invalid_among(cls, values: dict[str, Any]) -> list[str]:
+        return [
+            name
+            for name, pattern in cls.patterns.items()
+            if (values.get(name) or cls.model_fields[name].is_required())
+            and not re.fullmatch(pattern, values.get(name, ""), re.ASCII)
+        ]
 
     def check(self) -> None:
         """Raise SourceError if the settings do not go together."""

@@ -4,7 +4,7 @@ from typing import Any
 from checks.base.errors import SourceError
 from checks.base.fields import parameter
 from checks.base.language import _, gettext_noop
-from checks.engines.cloud.settings import CloudSettings
+from checks.engines.cloud.settings import ClientId, ClientSecret, CloudSettings
 from checks.engines.settings import SecretText
 from checks.engines.sources import Address
 
@@ -30,15 +30,8 @@ class DatabricksSettings(CloudSettings):
         default="",
     )
     access_token: SecretText = parameter("password", gettext_noop("Access token"), default="")
-    client_id: str = parameter(
-        "username",
-        gettext_noop("OAuth client ID"),
-        gettext_noop("With its secret, it takes the place of a token."),
-        default="",
-    )
-    client_secret: SecretText = parameter(
-        "password", gettext_noop("OAuth client secret"), default=""
-    )
+    client_id: ClientId = ""
+    client_secret: ClientSecret = ""
 
     @classmethod
     def values_in(cls, address: Address) -> dict[str, Any]:

@@ -39,7 +39,7 @@ class SnowflakeSettings(CloudSettings):
         default="",
     )
     private_key_file: str = ""
-    oauth_token: SecretText = ""
+    oauth_token: SecretText = parameter("password", gettext_noop("OAuth token"), default="")
     endpoint: str = ""
 
     def check(self) -> None:

@@ -69,3 +69,41 @@ def test_no_stored_secret_goes_to_another_server(source, change):
     assert "password again" in str(edited(source, **change, password="new").errors)
     assert edited(source, **change, password="new", pin="newer").is_valid()
     assert secrets_of(source) == ("new", "newer", "")
+
+
+def stored(url):
+    source = Source(name="cloud")
+    set_url(source, url)
+    source.save()
+    return source
+
+
+@pytest.mark.parametrize(
+    ("url", "change", "then"),
+    [
+        ("s3://lake?access_key_id=a&secret_access_key=b", {"access_key_id": ""}, "s3://lake/"),
+        ("snowflake://u@acme/db?private_key=k", {"password": "p"}, "snowflake://u:p@acme/db"),
+        ("abfss://c@acme?account_key=k", {"sas_token": "s"}, "abfss://c@acme/?sas_token=s"),
+        (
+            "databricks://token:t@a.test?http_path=p",
+            {"client_id": "i", "client_secret": "s"},
+            "databricks://a.test/?http_path=p&client_id=i&client_secret=s",
+        ),
+    ],
+)
+def test_a_source_can_change_to_another_kind_of_login(db, url, change, then):
+    source = stored(url)
+    assert edited(source, **change, removes_secrets="on").errors == {}
+    assert source.address().as_url() == then
+
+
+def test_a_default_that_the_form_fills_in_is_no_change_of_server(db):
+    source = stored("iceberg://?catalog_url=https://a.test&access_token=t")
+    assert edited(source).errors == {}
+    assert source.address().options["access_token"] == "t"
+
+
+def test_a_whole_url_in_the_box_for_one_part_is_refused_there(db):
+    source = stored("s3://lake")
+    assert list(edited(source, bucket="s3://lake/orders").errors) == ["bucket"]
+    assert edited(source, prefix="/orders/").errors == {}

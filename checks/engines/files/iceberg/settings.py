@@ -3,7 +3,7 @@ from typing import Literal
 from checks.base.errors import SourceError
 from checks.base.fields import parameter
 from checks.base.language import _, gettext_noop
-from checks.engines.cloud.settings import CloudSettings
+from checks.engines.cloud.settings import ClientId, ClientSecret, CloudSettings
 from checks.engines.files.remote.settings import AwsLogin
 from checks.engines.settings import SecretText
 from checks.engines.sources import Address
@@ -26,18 +26,16 @@ class _Catalog(CloudSettings):
         default="",
     )
     access_token: SecretText = parameter("password", gettext_noop("Access token"), default="")
-    client_id: str = parameter(
-        "username",
-        gettext_noop("OAuth client ID"),
-        gettext_noop("With its secret, it takes the place of a token."),
-        default="",
-    )
-    client_secret: SecretText = parameter(
-        "password", gettext_noop("OAuth client secret"), default=""
-    )
+    client_id: ClientId = ""
+    client_secret: ClientSecret = ""
     token_url: str = ""
     scope: str = "catalog"
-    database_url: SecretText = ""
+    database_url: SecretText = parameter(
+        "password",
+        gettext_noop("Database URL of a SQL catalog"),
+        gettext_noop("As in postgresql+psycopg://user:password@host/catalog."),
+        default="",
+    )
 
 
 class IcebergSettings(AwsLogin, _Catalog):

@@ -9,7 +9,13 @@ from checks.base.errors import SourceError
 from checks.base.fields import parameter
 from checks.base.language import _, gettext_noop
 from checks.engines.cloud.google import GoogleSettings
-from checks.engines.cloud.settings import CloudSettings, check_endpoint, scheme_and_host
+from checks.engines.cloud.settings import (
+    ClientId,
+    ClientSecret,
+    CloudSettings,
+    check_endpoint,
+    scheme_and_host,
+)
 from checks.engines.settings import SecretText
 from checks.engines.sources import Address
 
@@ -184,9 +190,14 @@ class AzureSettings(StoreSettings):
         default="",
     )
     sas_token: SecretText = parameter("password", gettext_noop("SAS token"), default="")
-    tenant_id: str = ""
-    client_id: str = ""
-    client_secret: SecretText = ""
+    tenant_id: str = parameter(
+        "text",
+        gettext_noop("Tenant ID"),
+        gettext_noop("Only for a service principal, with its client ID and secret."),
+        default="",
+    )
+    client_id: ClientId = ""
+    client_secret: ClientSecret = ""
     endpoint: str = ""
 
     @classmethod
