@@ -80,6 +80,14 @@ class Rows:
 
         return self.session.once((self, column, span), make)
 
+    def of_every_period(self) -> "Rows":
+        """Without what changes with the business time, which in a folder also chose the files."""
+        table = self.table
+        if self.timed is not None and table.name and table.name.moves_with_time:
+            whole = self.selection.model_copy(update={"partition": None})
+            table = self.session.table(whole, self.at)
+        return replace(self, table=table, timed=None)
+
     def __getitem__(self, column: str) -> Column:
         return Column.of(self.table, column, self.zone, self.where)
 

@@ -1,7 +1,7 @@
 """One run of watch on one table, from choosing what to read to the findings."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date, datetime
 from functools import partial
 from statistics import median
@@ -57,7 +57,7 @@ def watch(
 ) -> Outcome:
     """Judge the day of `rows`, or an earlier one if the table is usually late."""
     with np.errstate(all="ignore"):  # A day with no figure is NaN.
-        return _Run(replace(rows, timed=None), settings, memory, calendar, now, trace).outcome()
+        return _Run(rows.of_every_period(), settings, memory, calendar, now, trace).outcome()
 
 
 class _Run:
@@ -114,7 +114,7 @@ class _Run:
         under = repr((given, settings.whole_table))
         before = notes.time_column
         is_gone = before is not None and not set(choices.columns_of(before)) <= {
-            *self.rows.table.columns
+            *self.rows.table.nameable
         }
         is_open = (
             notes.settings != under

@@ -14,7 +14,7 @@ from sqlglot import exp
 from checks.base.columns import ColumnInfo, Kind
 from checks.engines.files import parquet, sql
 from checks.engines.files.listing import Snapshot, item
-from checks.engines.files.partitions import partition_items
+from checks.engines.files.partitions import folder_items, partition_items
 from checks.engines.files.paths import DataFile
 from checks.engines.files.remote.object_path import ObjectPath
 from checks.engines.files.table_formats import DELTA, DELTA_LOG
@@ -29,6 +29,7 @@ _PLAIN_FEATURES = set(
     """columnMapping deletionVectors timestampNtz typeWidening v2Checkpoint
     vacuumProtocolCheck""".split()
 )
+_PLAIN_FOLDER = re.compile(r"(?i)\w+=(?!null$|__HIVE_)[\w.-]+", re.ASCII)
 _STORED_NAME = "delta.columnMapping.physicalName"
 
 
@@ -83,10 +84,15 @@ class DeltaSnapshot(Snapshot):
         stored = {each.name.lower(): each for each in describe(parquet.all_of(files[:1]))}
         by_name = {column.name: column for column in columns}
         keys = [by_name[key.name] for key in self.keys]
-        from_log = {each.alias: each for each in partition_items(files, keys)}
+        # DuckDB skips files best when it reads the folders' names itself.
+        by_folders = all(key.kind is not Kind.OTHER for key in self.keys) and all(
+            map(_is_named_by_folders, files)
+        )
+        values = folder_items(keys) if by_folders else partition_items(files, keys)
+        from_log = {each.alias: each for each in values}
         names = self._stored_names
         items = [from_log.get(c.name) or item(c, stored.get(names[c.name])) for c in columns]
-        return build.select(items, parquet.reader(files))
+        return build.select(items, parquet.reader(files, is_partitioned=by_folders))
 
     def _needs_copy(self, files: Sequence[DataFile], columns: Sequence[ColumnInfo]) -> bool:
         return (
@@ -133,6 +139,13 @@ class DeltaSnapshot(Snapshot):
                 raise self.outside()
             written = written.removeprefix(home)
         return self.inside(written)
+
+
+def _is_named_by_folders(file: DataFile) -> bool:
+    """Whether its path spells out the log's partition values, plainly, and no others."""
+    steps = [step for step in file.path.as_posix().split("/") if "=" in step]
+    is_plain = bool(steps) and all(map(_PLAIN_FOLDER.fullmatch, steps))
+    return is_plain and steps == [f"{key}={value or ''}" for key, value in file.partition]
 
 
 def _key(field: pa.Field) -> ColumnInfo:

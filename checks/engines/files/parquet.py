@@ -10,7 +10,7 @@ from sqlglot import exp
 from checks.base.columns import ColumnInfo, Kind
 from checks.base.language import _
 from checks.engines.files import parquet_types, sql
-from checks.engines.files.partitions import partition_items
+from checks.engines.files.partitions import folder_items, partition_items
 from checks.engines.files.paths import DataFile
 from checks.engines.files.views import View
 from checks.sql import build
@@ -68,9 +68,7 @@ def _with_partitions(
 ) -> list[Sql]:
     """DuckDB skips files best when it reads the folders' names itself, which it can get wrong."""
     if partitions and not any(_MISREAD_FOLDER.search(file.path.as_posix()) for file in files):
-        keys = [
-            build.alias(build.cast(sql.column(k.name), k.type_name), k.name) for k in partitions
-        ]
+        keys = folder_items(partitions)
         return [build.select([*items, *keys], reader(files, is_partitioned=True))]
     hides_index = any(item.alias_or_name.lower() == sql.FILE_INDEX for item in items)
     runs = [list(run) for _key, run in groupby(files, lambda file: hides_index and file.partition)]

@@ -49,6 +49,11 @@ def partition_items(files: Sequence[DataFile], columns: Sequence[ColumnInfo]) ->
     return items
 
 
+def folder_items(columns: Sequence[ColumnInfo]) -> list[Sql]:
+    """The same, for a reader that takes them from the folders' names."""
+    return [build.alias(build.cast(sql.column(c.name), c.type_name), c.name) for c in columns]
+
+
 def files_in(
     partition: Partition, at: datetime, files: Sequence[DataFile], columns: Sequence[ColumnInfo]
 ) -> list[DataFile]:

@@ -21,6 +21,8 @@ from tests.support.comparing import counts, exported, match, run_across
 from tests.support.folders import FolderWarehouse
 from tests.support.rules import custom, duplicates, metric, nulls, outliers, row_count
 from tests.support.servers import free_port
+from tests.support.warehouses import NOW
+from tests.support.watched import LAST, changing, found, orders
 
 pytestmark = pytest.mark.xdist_group("lakes")
 
@@ -81,6 +83,29 @@ def test_a_delta_table_is_read_at_its_latest_version(s3):
     write("overwrite", id=[10, 20, 40], zone=["a/b", "c d", "c d"])
     assert s3.values(metric("sum", "id")) == [70]
     assert s3.values(metric("sum", "id"), partition="zone=a%2Fb") == [10]
+
+
+@pytest.mark.parametrize("odd", ["b", "NULL", None, "a%2Fb", "x=y"])
+def test_a_list_of_a_delta_tables_partitions_skips_the_others(s3, odd):
+    noise = [random.Random(n).randbytes(500).hex() for n in range(2500)]
+    zones = [["a", "c", "d", "e", odd][n % 5] for n in range(2500)]
+    write_deltalake(s3.path / "t", pa.table({"zone": zones, "noise": noise}), partition_by=["zone"])
+    rules = [nulls("zone", "noise"), outliers("zone", forbidden=[odd])]
+    assert s3.values(*rules) == [500 * (odd is None), 500]
+    if odd == "b":
+        some, every = (
+            bytes_read(s3, duplicates("noise"), **only)[1]
+            for only in ({"filter": "zone IN ('a', 'e')"}, {})
+        )
+        assert some < every * 0.6
+
+
+def test_watch_sees_the_days_before_its_partition(s3):
+    rows = orders(days=12, count=40, broken=changing("sku", lambda _: None))
+    dated = pa.Table.from_pylist([row | {"dt": f"{row['ordered_at']:%Y%m%d}"} for row in rows])
+    write_deltalake(s3.path / "t", dated, partition_by=["dt"])
+    on_day = {"partition": "dt=${yyyyMMdd}", "date": str(LAST), "now": NOW.replace(month=4)}
+    assert found(s3.one({"template": "watch"}, **on_day)) == [("nulls", "sku", None)]
 
 
 def test_a_deletion_vector_is_applied_in_a_bucket(s3):
