@@ -15,7 +15,7 @@ from cryptography.hazmat.primitives.serialization import load_der_private_key
 from snowflake import connector
 
 from checks.base.errors import CheckError, DataError, SourceError, SourceUnavailableError
-from checks.base.language import _
+from checks.base.language import _, gettext_noop
 from checks.engines.cloud.errors import cannot_connect, lost, says
 from checks.engines.connection import Connection, Row
 from checks.engines.snowflake.settings import SnowflakeSettings
@@ -46,6 +46,8 @@ _SESSION = {
 _ABOUT_THE_STATEMENT = ("SQL compilation error", "SQL access control error")
 # Snowflake's numbers for errors that come of the rows.
 _OF_THE_DATA = range(100_000, 200_000)
+# The connector's own, as for a date after the year 9999.
+_UNREADABLE_ROW = 252005
 # No warehouse is chosen, or it may not be resumed.
 _NO_WAREHOUSE = "57P03"
 _UNREACHABLE = re.compile(r"(?i)request failed|timed? ?out|deadline|\b(429|50[234])\b")
@@ -142,6 +144,8 @@ class SnowflakeConnection(Connection):
 
     def _error(self, error: connector.Error) -> CheckError:
         reason, state = self._reason(error), error.sqlstate or ""
+        if error.errno == _UNREADABLE_ROW:
+            return DataError("Snowflake", gettext_noop("a value cannot be converted"), reason)
         if error.errno in _OF_THE_DATA:
             return DataError("Snowflake", f"{error.errno} ({state})", reason)
         if state == _NO_WAREHOUSE:

@@ -11,7 +11,13 @@ import re2
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
 
-from checks.base.errors import CheckError, SourceError, SourceUnavailableError, TimedOutError
+from checks.base.errors import (
+    CheckError,
+    DataError,
+    SourceError,
+    SourceUnavailableError,
+    TimedOutError,
+)
 from checks.engines import open_engine
 from checks.engines.snowflake.patterns import whole_value
 from checks.engines.sources import Address, Source
@@ -142,6 +148,13 @@ def test_sql_cannot_reach_a_table_by_a_string_or_move_a_sequence(warehouse):
     sources = ("TABLE('db.pay.t')", "IDENTIFIER('db.pay.t')", "@stage", "t WHERE s.nextval > 0")
     results = warehouse.run(*(custom("sql_metric", f"SELECT 1 FROM {each}") for each in sources))
     assert [(each.status, each.statements) for each in results] == [("error", [])] * 4
+
+
+@on_fakesnow
+def test_a_value_that_the_connector_cannot_read_is_a_lasting_error_and_is_not_quoted(warehouse):
+    with closing(open_engine(warehouse.source())) as engine, pytest.raises(DataError) as raised:
+        engine.connection.execute("SELECT CAST('12345-01-01' AS DATE)")
+    assert "12345" not in str(raised.value)
 
 
 @on_fakesnow

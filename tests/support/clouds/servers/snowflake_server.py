@@ -42,8 +42,16 @@ def field_as_text(node, otherwise=transforms.json_extract_cast_as_varchar):
     return otherwise(node)
 
 
+def replacing_all(node):
+    if isinstance(node, exp.RegexpReplace):
+        node.set("modifiers", exp.convert("g"))
+    return node
+
+
 # As it comes, it adds whole numbers as floats, trims only spaces, leaves the quotes on text from
-# GET, and sends a NULL time as one with NULL parts. Snowflake's documentation says otherwise.
+# GET, reads a pattern's escapes twice, and sends a NULL time as one with NULL parts. Snowflake's
+# documentation says otherwise.
+transforms.regex_replace = replacing_all
 transforms.json_extract_cast_as_varchar = field_as_text
 transforms.numeric_agg_implicit_cast = transforms.trim_cast_varchar = lambda node: node
 arrow.timestamp_to_sf_struct = with_nulls
