@@ -89,6 +89,14 @@ class Catalogue(ABC):
     @abstractmethod
     def query_columns(self, query: Sql) -> list[ColumnInfo]: ...
 
+    def hidden_columns(self, table: TableName) -> list[ColumnInfo]:
+        """Those that a rule may name, but that are not among `columns`, nor in `SELECT *`."""
+        return []
+
+    def first_rows(self, table: TableName, names: Sequence[str], most: int) -> list[Row] | None:
+        """Some rows without a query, on an engine that bills for one. None if it takes one."""
+        return None
+
     def partition_columns(self, table: TableName) -> list[str]:
         """The columns that the table is declared to be partitioned by."""
         return []
@@ -102,6 +110,10 @@ class Catalogue(ABC):
 
         Empty where the catalogue does not list them.
         """
+        return []
+
+    def partition_starts(self, table: TableName) -> list[datetime]:
+        """Where each declared partition holds a span of time: their first days, in order."""
         return []
 
     def statistics(self, table: TableName, columns: Sequence[ColumnInfo]) -> Statistics:

@@ -5,7 +5,9 @@ from dataclasses import dataclass, replace
 
 from sqlglot import exp
 
+from checks.base.columns import Kind
 from checks.base.errors import CheckError
+from checks.engines.catalogue import TableName
 from checks.sql import build
 from checks.tables.recognition import recognise
 from checks.tables.rows import Rows
@@ -33,10 +35,9 @@ def _recent(rows: Rows) -> Recent:
     if not (table.engine.catalogue.wants_partition_filter and table.name) or rows.timed is not None:
         return Recent(rows)
     if not (listed := table.engine.catalogue.partition_values(table.name)):
-        return Recent(rows)
+        return _recent_spans(rows, table.name)
     names = _time_columns(table) or [next(iter(listed[0]))]
-    filtered = {each.name.lower() for each in (rows.where or exp.true()).find_all(exp.Column)}
-    if filtered & {name.lower() for name in names}:
+    if _is_filtered_on(rows, names):
         return Recent(rows)
     every = sorted({tuple(each[name] for name in names) for each in listed}, key=_in_order)
     chosen = every[-PARTITIONS_READ:]
@@ -51,6 +52,26 @@ def _recent(rows: Rows) -> Recent:
     )
     narrowed = replace(rows, fixed=build.all_of(rows.fixed, build.any_of(*tests)))
     return Recent(narrowed, (first, last), len(chosen) == len(every))
+
+
+def _recent_spans(rows: Rows, table: TableName) -> Recent:
+    catalogue = rows.table.engine.catalogue
+    names = [name for name in catalogue.partition_columns(table) if name in rows.table.nameable]
+    if not names or _is_filtered_on(rows, names):
+        return Recent(rows)
+    if not (every := catalogue.partition_starts(table)):
+        return Recent(rows)
+    chosen, column = every[-PARTITIONS_READ:], rows[names[0]]
+    is_everything = len(chosen) == len(every)
+    start = chosen[0].date() if column.info.kind is Kind.DATE else chosen[0]
+    test = build.any_of(column.compare(">=", start), column.is_null() if is_everything else None)
+    first, last = (f"{names[0]}={each.date()}" for each in (chosen[0], chosen[-1]))
+    return Recent(replace(rows, fixed=build.all_of(rows.fixed, test)), (first, last), is_everything)
+
+
+def _is_filtered_on(rows: Rows, names: list[str]) -> bool:
+    filtered = {each.name.lower() for each in (rows.where or exp.true()).find_all(exp.Column)}
+    return bool(filtered & {name.lower() for name in names})
 
 
 def _time_columns(table: Table) -> list[str]:

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
+from sqlglot import exp
+
 from checks.base.columns import ColumnInfo, Kind
 from checks.sql import build
 from checks.tables.table import Table
@@ -49,7 +51,7 @@ class Recognised:
 def recognise(table: Table) -> list[Recognised]:
     """The likeliest first. Reads the catalogue and, where that is silent, a few rows."""
     declared = table.engine.catalogue.partition_columns(table.name) if table.name else []
-    columns = [table.columns[name] for name in declared if name in table.columns]
+    columns = [table.nameable[name] for name in declared if name in table.nameable]
     if columns and (found := list(_choices(columns, _samples(table, columns, declared)))):
         # A table that is written hour by hour is best checked that way.
         found.sort(key=lambda keys: "HH" not in keys.get("partition", ""))
@@ -76,13 +78,20 @@ def _samples(table: Table, columns: list[ColumnInfo], declared: list[str]) -> Sa
         return {}
     listed = table.engine.catalogue.partition_values(table.name) if declared and table.name else []
     rows: Sequence[Sequence[Any]] = [[each.get(name) for name in names] for each in listed]
-    if not rows:
-        query = build.select([build.column(table.alias, name) for name in names], table.relation)
-        rows = table.engine.fetch(query.limit(_SAMPLE_ROWS))
+    rows = rows or _first_rows(table, names)
     return {
         name: [str(cell) for cell in cells if cell not in (None, "")]
         for name, cells in zip(names, zip(*rows[-_SAMPLE_ROWS:], strict=True), strict=False)
     }
+
+
+def _first_rows(table: Table, names: list[str]) -> Sequence[Sequence[Any]]:
+    if table.name and isinstance(table.relation, exp.Table):
+        found = table.engine.catalogue.first_rows(table.name, names, _SAMPLE_ROWS)
+        if found is not None:
+            return found
+    query = build.select([build.column(table.alias, name) for name in names], table.relation)
+    return table.engine.fetch(query.limit(_SAMPLE_ROWS))
 
 
 def _choices(columns: list[ColumnInfo], samples: Samples) -> Iterator[dict[str, Any]]:

@@ -50,6 +50,7 @@ def renamed(table: Table, renames: Renames) -> Table:
         table,
         relation=build.subquery(build.select(items, table.relation), table.alias),
         columns={new: replace(table.columns[old], name=new) for old, new in names.items()},
+        hidden={},
     )
 
 

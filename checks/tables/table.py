@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from sqlglot import exp
 
@@ -27,6 +28,8 @@ class Table:
     columns: dict[str, ColumnInfo]
     # None for a query.
     name: TableName | None = None
+    # More that can be named, such as the time at which each row was loaded.
+    hidden: dict[str, ColumnInfo] = field(default_factory=dict)
     # What has been fetched to learn how columns' values are written.
     _surveys: dict[str, list[Row]] = field(default_factory=dict, init=False)
     _found: dict[str, tuple[Sql, ColumnInfo]] = field(default_factory=dict, init=False)
@@ -34,7 +37,8 @@ class Table:
     @classmethod
     def of_name(cls, engine: Engine, name: TableName) -> "Table":
         columns = {column.name: column for column in engine.catalogue.columns(name)}
-        return cls(engine, engine.catalogue.relation(name), name.name, columns, name)
+        hidden = {column.name: column for column in engine.catalogue.hidden_columns(name)}
+        return cls(engine, engine.catalogue.relation(name), name.name, columns, name, hidden)
 
     @classmethod
     def of_query(cls, engine: Engine, query: Sql) -> "Table":
@@ -43,6 +47,10 @@ class Table:
         if len(columns) < len(described):
             raise CheckError(_("The query returns two columns with one name. Give one an alias."))
         return cls(engine, build.subquery(query, "data"), "data", columns)
+
+    @cached_property
+    def nameable(self) -> dict[str, ColumnInfo]:
+        return self.columns | self.hidden
 
     def survey(self, query: Sql) -> list[Row]:
         """The query's rows, fetched once for all the rules on the table."""
@@ -68,13 +76,13 @@ class Table:
 
     def _find(self, typed: str) -> tuple[Sql, ColumnInfo]:
         parts, start = typed.split("."), typed
-        if typed not in self.columns:
-            known = {name.casefold() for name in self.columns}
+        if typed not in self.nameable:
+            known = {name.casefold() for name in self.nameable}
             starts = (".".join(parts[:length]) for length in range(len(parts), 0, -1))
             start = next((each for each in starts if each.casefold() in known), typed)
         where = str(self.name or _("the query"))
-        name = match_name(start, self.columns, what="column", where=where)
-        sql, info = build.column(self.alias, name), self.columns[name]
+        name = match_name(start, self.nameable, what="column", where=where)
+        sql, info = build.column(self.alias, name), self.nameable[name]
         path = parts[start.count(".") + 1 :]
         while path and info.kind is Kind.STRUCT:
             sql, info = self._struct_field(sql, info, path.pop(0))

@@ -1,7 +1,7 @@
 """What BigQuery knows of its tables. Its API tells that for nothing, unlike its SQL."""
 
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import UTC, datetime
 
 from google.cloud import bigquery
 from sqlglot import exp
@@ -11,6 +11,7 @@ from checks.base.errors import CheckError, QuotingError, SourceError
 from checks.base.language import _
 from checks.engines.bigquery.connection import PATIENCE, BigQueryConnection
 from checks.engines.catalogue import Catalogue, TableName
+from checks.engines.connection import Row
 from checks.engines.dialect import Dialect
 from checks.engines.statistics import Statistics
 from checks.sql import build
@@ -36,6 +37,8 @@ _KINDS = {
     "STRUCT": Kind.STRUCT,
 }
 _SCALES = {"NUMERIC": 9, "BIGNUMERIC": 38}
+_LOADED_AT = ColumnInfo("_PARTITIONTIME", Kind.INSTANT, "TIMESTAMP")
+_LOADED_ON = ColumnInfo("_PARTITIONDATE", Kind.DATE, "DATE")
 
 
 class BigQueryCatalogue(Catalogue):
@@ -91,28 +94,50 @@ class BigQueryCatalogue(Catalogue):
         fields = self.connection.dry_run(self.dialect.render(named)).schema or []
         return [self._column(each, True) for each in fields]
 
+    def hidden_columns(self, table: TableName) -> list[ColumnInfo]:
+        """A table that is partitioned by the time of loading has them. The last is its key."""
+        by_time = self._describe(table).time_partitioning
+        if not by_time or by_time.field:
+            return []
+        return [_LOADED_AT, _LOADED_ON] if by_time.type_ == "DAY" else [_LOADED_AT]
+
+    def first_rows(self, table: TableName, names: Sequence[str], most: int) -> list[Row] | None:
+        """A query would be billed for the whole columns, whatever its LIMIT."""
+        described = self._describe(table)
+        if described.table_type != "TABLE":
+            return None
+        fields = [each for each in described.schema if each.name in names]
+        try:
+            with self.connection.asking():
+                listed = self.connection.client.list_rows(described, fields, most, **PATIENCE)
+                return [[row[name] for name in names] for row in listed]
+        except QuotingError:  # As for a table with row-level security.
+            return None
+
     def partition_columns(self, table: TableName) -> list[str]:
         described = self._describe(table)
         declared = described.time_partitioning or described.range_partitioning
-        return [declared.field] if declared and declared.field else []
+        return [declared.field or self.hidden_columns(table)[-1].name] if declared else []
 
     def partition_values(self, table: TableName) -> list[dict[str, str | None]]:
         """Only a date's partition of one day holds one value."""
-        described = self._describe(table)
-        by_time = described.time_partitioning
-        dates = [each.name for each in described.schema if each.field_type == "DATE"]
-        if not by_time or by_time.type_ != "DAY" or by_time.field not in dates:
+        key = self._time_key(table)
+        if not key or key.kind is not Kind.DATE:
             return []
-        dataset = self.dialect.render(build.name(f"{described.project}.{described.dataset_id}"))
-        rows = self.connection.execute(
-            f"SELECT partition_id FROM {dataset}.INFORMATION_SCHEMA.PARTITIONS "
-            f"WHERE table_name = {self.dialect.quoted(table.name)} ORDER BY partition_id"
-        )
+        if self._describe(table).time_partitioning.type_ != "DAY":
+            return []
         return [
-            {by_time.field: str(datetime.strptime(day, "%Y%m%d").date()) if day.isdigit() else None}
-            for (day,) in rows
-            if day and (day.isdigit() or day == "__NULL__")
+            {key.name: str(_start_of(each).date()) if each.isdigit() else None}
+            for each in self._partition_ids(table)
+            if each.isdigit() or each == "__NULL__"
         ]
+
+    def partition_starts(self, table: TableName) -> list[datetime]:
+        if not (key := self._time_key(table)):
+            return []
+        zone = UTC if key.kind is Kind.INSTANT else None
+        starts = {_start_of(each) for each in self._partition_ids(table) if each.isdigit()}
+        return [each.replace(tzinfo=zone) for each in sorted(starts)]
 
     def statistics(self, table: TableName, columns: Sequence[ColumnInfo]) -> Statistics:
         return Statistics(self._describe(table).num_rows or None)
@@ -126,6 +151,20 @@ class BigQueryCatalogue(Catalogue):
     def reference(self, table: TableName) -> bigquery.TableReference:
         project = table.catalog or self.database_name
         return bigquery.DatasetReference(project, table.schema).table(table.name)
+
+    def _time_key(self, table: TableName) -> ColumnInfo | None:
+        names = self.partition_columns(table) if self._describe(table).time_partitioning else []
+        columns = (*self.columns(table), *self.hidden_columns(table))
+        return next((each for each in columns if each.name in names), None)
+
+    def _partition_ids(self, table: TableName) -> list[str]:
+        described = self._describe(table)
+        dataset = self.dialect.render(build.name(f"{described.project}.{described.dataset_id}"))
+        rows = self.connection.execute(
+            f"SELECT partition_id FROM {dataset}.INFORMATION_SCHEMA.PARTITIONS "
+            f"WHERE table_name = {self.dialect.quoted(table.name)} ORDER BY partition_id"
+        )
+        return [each for (each,) in rows if each]
 
     def _describe(self, table: TableName) -> bigquery.Table:
         if table not in self._described:
@@ -152,3 +191,8 @@ class BigQueryCatalogue(Catalogue):
             )
             name = f"STRUCT<{', '.join(parts)}>"
         return f"ARRAY<{name}>" if field.mode == "REPEATED" else name
+
+
+def _start_of(partition_id: str) -> datetime:
+    """The first day of a year, a month, a day or an hour, such as 202601."""
+    return datetime.strptime(f"{partition_id}0101"[:8], "%Y%m%d")

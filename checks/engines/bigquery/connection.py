@@ -132,7 +132,7 @@ class BigQueryConnection(Connection):
             is_network = isinstance(cause, requests.RequestException | TransportError)
             is_temporary = is_network and not isinstance(cause, requests.exceptions.SSLError)
             return cannot_connect(self.settings.redacted(cause), is_temporary=is_temporary)
-        first = next(iter(cause.errors), {})
+        first: dict[str, str] = next(iter(cause.errors), {})
         reason = first.get("reason", "")
         said = self.settings.redacted(first.get("message") or cause.message)
         if cause.code == 401:

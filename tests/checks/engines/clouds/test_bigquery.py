@@ -18,9 +18,13 @@ from checks.engines.bigquery.dialect import BigQueryDialect
 from checks.engines.self_test import SelfTest
 from checks.engines.sources import Address, Source
 from checks.sql import build
+from checks.tables.recognition import recognise
+from checks.tables.table import Table
 from tests.support.column_types import ZONE
 from tests.support.console import connect, work
+from tests.support.insights import examine
 from tests.support.rules import custom, nulls, row_count
+from tests.support.watched import LAST, ago, found, watch
 
 pytestmark = pytest.mark.xdist_group("bigquery")
 on_emulator = pytest.mark.engines("bigquery")
@@ -122,8 +126,8 @@ def test_a_service_account_logs_in_with_its_key(receiver):
 def test_only_the_projects_that_the_source_lists_are_read(warehouse):
     warehouse.create({"n": "bigint"}, [1])
     own, other = (f"SELECT count(*) FROM `{p}.{warehouse.schema}.t`" for p in ("test", "pay"))
-    found = warehouse.values(*(custom("sql_metric", sql) for sql in (own, other)))
-    assert found == [1, "To read the project pay, list it in the source's other_projects."]
+    values = warehouse.values(*(custom("sql_metric", sql) for sql in (own, other)))
+    assert values == [1, "To read the project pay, list it in the source's other_projects."]
 
 
 @on_emulator
@@ -136,6 +140,64 @@ def test_googlesql_runs_as_it_is_and_reads_only_its_partition_and_columns(wareho
     assert "SAFE_DIVIDE(N, 2)" in sql
     assert sql.endswith("WHERE `t`.`dt` = CAST('2026-01-31' AS DATE)")
     assert "`s`" not in sql
+
+
+def partitioned(warehouse, monkeypatch, by_time, ids):
+    """The emulator lists few kinds of partition, and hides no column."""
+    from google.cloud import bigquery
+
+    from checks.engines.bigquery.catalogue import BigQueryCatalogue
+
+    table = warehouse.emulator.client.get_table(f"{warehouse.schema}.t")
+    table.schema = [each for each in table.schema if not each.name.startswith("_")]
+    table.time_partitioning = bigquery.TimePartitioning(*by_time)
+    monkeypatch.setattr(BigQueryCatalogue, "_describe", lambda *asked: table)
+    monkeypatch.setattr(BigQueryCatalogue, "_partition_ids", lambda *asked: ids)
+
+
+def recognised(warehouse):
+    with closing(open_engine(warehouse.source())) as engine:
+        table = Table.of_name(engine, engine.catalogue.find_table("t"))
+        return [each.keys for each in recognise(table)]
+
+
+@on_emulator
+def test_the_day_of_loading_is_a_partition_like_any_other(warehouse, monkeypatch):
+    days = [ago(age) for age in range(40)]
+    rows = [[n, day] for day in days for n in range(5) if day != LAST]
+    warehouse.create({"n": "bigint", "_PARTITIONDATE": "date"}, rows)
+    partitioned(warehouse, monkeypatch, ["DAY"], [f"{day:%Y%m%d}" for day in days[1:]])
+    daily = {"partition": "_PARTITIONDATE=${yyyy-MM-dd}"}
+
+    assert recognised(warehouse) == [daily]
+    assert warehouse.values(row_count(), date=str(ago(1)), **daily) == [5]
+    profile = examine(warehouse)
+    assert (profile.rows, [each.name for each in profile.columns]) == (150, ["n"])
+    result = watch(warehouse)
+    assert result.details["chosen"]["time_column"] == "_PARTITIONDATE"
+    assert found(result) == [("late", None, None)]
+
+
+@on_emulator
+@pytest.mark.parametrize(
+    ("type_name", "unit", "written", "rows"),
+    [("timestamptz", "HOUR", "%Y%m%d%H", 30), ("date", "MONTH", "%Y%m", 41)],
+)
+def test_a_profile_reads_only_the_newest_spans_of_time(
+    warehouse, monkeypatch, type_name, unit, written, rows
+):
+    days = [ago(age) for age in range(40)]
+    warehouse.create({"seen": type_name}, [*days, None])
+    ids = ["__NULL__", *(day.strftime(written) for day in days)]
+    partitioned(warehouse, monkeypatch, [unit, "seen"], ids)
+    assert examine(warehouse).rows == rows
+
+
+@on_emulator
+def test_suggesting_a_partition_costs_nothing(warehouse, monkeypatch):
+    warehouse.create({"note": "text", "dt": "text"}, [["a", "20260131"]])
+    monkeypatch.delattr("google.cloud.bigquery.Client.query")
+    assert recognised(warehouse) == [{"partition": "dt=${yyyyMMdd}"}]
 
 
 @on_emulator

@@ -3,6 +3,7 @@
 import sys
 
 from bqemulator.cli import main
+from bqemulator.sql import translator
 from bqemulator.storage.engine import DuckDBEngine
 from sqlglot import exp
 from sqlglot.dialects.duckdb import DuckDB
@@ -21,5 +22,7 @@ def with_digits(generator, node, written=DuckDB.Generator.TRANSFORMS[exp.DataTyp
 
 DuckDB.Generator.TRANSFORMS[exp.DataType] = with_digits
 DuckDBEngine._load_spatial = DuckDBEngine._load_format_extensions = download_no_extension
+# It would put today in their place. A test gives its table real columns of those names.
+translator.rewrite_partition_pseudo_columns = str
 hosts = ["--rest-host", "127.0.0.1", "--grpc-host", "127.0.0.1"]
 main(["start", *hosts, "--rest-port", sys.argv[1], "--grpc-port", "0", "--log-level", "error"])
