@@ -1,7 +1,7 @@
 """Logging in to Google Cloud."""
 
 import json
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from checks.base.errors import SourceError
 from checks.base.fields import parameter
@@ -42,7 +42,7 @@ class GoogleSettings(CloudSettings):
         try:
             # Other kinds of credential file can name a program to run, or a file to send.
             key = json.loads(self.service_account_key)
-            return Credentials.from_service_account_info(key, scopes=_SCOPES)
+            return cast("Credentials", Credentials.from_service_account_info(key, scopes=_SCOPES))
         except (ValueError, AttributeError, TypeError):
             raise SourceError(
                 _("The service account key must be the whole JSON file that Google gave you.")

@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
+from decimal import Decimal
 from functools import cached_property, reduce
+from operator import and_
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 from zoneinfo import ZoneInfo
 
 import pyarrow as pa
@@ -35,7 +37,7 @@ from checks.sql.build import Sql
 from checks.time.partitions import Part, Partition
 from checks.time.periods import Period
 
-_KINDS = {
+_KINDS: dict[type, Kind] = {
     types.StringType: Kind.TEXT,
     types.IntegerType: Kind.INTEGER,
     types.LongType: Kind.INTEGER,
@@ -84,7 +86,8 @@ class IcebergSnapshot(Snapshot):
             for part in partition.parts
             if (key := stored.get(part.column.casefold()))
         ]
-        return self._planned(reduce(expressions.And, tests, expressions.AlwaysTrue()))
+        every_row: expressions.BooleanExpression = expressions.AlwaysTrue()
+        return self._planned(reduce(and_, tests, every_row))
 
     def partitions(self) -> list[dict[str, str | None]]:
         """A partition holds a transform of a column, so it does not tell the column's values."""
@@ -212,10 +215,11 @@ def _holds(part: Part, moment: datetime, key: ColumnInfo) -> expressions.Boolean
     """True at least of the partition's rows, in whatever zone the rule reads times."""
     name: Any = key.name
     if key.kind is Kind.TEXT:
-        return expressions.EqualTo(name, part.text(moment))
+        text: Any = part.text(moment)
+        return expressions.EqualTo(term=name, value=text)
     if key.kind is Kind.INTEGER:
-        number: Any = key.convert(part.text(moment), ZoneInfo("UTC"))
-        return expressions.EqualTo(name, int(number))
+        number: Any = int(cast("Decimal", key.convert(part.text(moment), ZoneInfo("UTC"))))
+        return expressions.EqualTo(term=name, value=number)
     if key.kind is Kind.OTHER or not (start := part.start(moment)):
         return expressions.AlwaysTrue()
     ends: list[Any] = [start, Period(min(part.units)).shift(start, 1) - timedelta(microseconds=1)]
@@ -224,9 +228,8 @@ def _holds(part: Part, moment: datetime, key: ColumnInfo) -> expressions.Boolean
     elif key.kind is Kind.INSTANT:
         ends = [end.replace(tzinfo=UTC) for end in (ends[0] - _ANY_OFFSET, ends[1] + _ANY_OFFSET)]
     first, last = (end.isoformat() for end in ends)
-    return expressions.And(
-        expressions.GreaterThanOrEqual(name, first), expressions.LessThanOrEqual(name, last)
-    )
+    is_not_before = expressions.GreaterThanOrEqual(term=name, value=first)
+    return is_not_before & expressions.LessThanOrEqual(term=name, value=last)
 
 
 class _File(InputFile):

@@ -39,7 +39,7 @@ class RemoteConnection(FolderConnection):
         return super()._error(error)
 
 
-class _Files(AbstractFileSystem):
+class _Files(AbstractFileSystem):  # type: ignore[misc]
     """What DuckDB asks of a file system, to read files that it is given by name."""
 
     cachable = False

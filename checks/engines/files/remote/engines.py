@@ -1,3 +1,5 @@
+from typing import ClassVar
+
 from checks.engines.catalogue import Catalogue
 from checks.engines.files import Folder
 from checks.engines.files.remote.settings import (
@@ -9,7 +11,7 @@ from checks.engines.files.remote.settings import (
 
 
 class RemoteFolder(Folder):
-    drivers = (("fsspec", "fsspec"),)
+    drivers: ClassVar[tuple[tuple[str, str], ...]] = (("fsspec", "fsspec"),)
     is_preloaded = False
     transfer_class = "checks.engines.files.remote.transfer:RemoteTransfer"
 
