@@ -20,6 +20,7 @@ from benchmarks import (
     scans,
     shapes,
     warehouses,
+    watching,
     workloads,
 )
 from benchmarks.race import Outcome
@@ -109,6 +110,8 @@ BENCHMARKS = {
         "160 generic tests on 8 dbt models of 250,000 rows, PostgreSQL, whole process", 5, dbt.tests
     ),
     "dbt-import": Benchmark("applying a manifest of 5,000 models", 1, manifests.measure),
+    "watch": Benchmark("watching 60 days of 100,000 rows, PostgreSQL", 1, watching.daily),
+    "watch-budget": Benchmark("watching very wide and very long tables", 1, watching.past_budget),
     "explain": Benchmark("200 planted and 200 evenly spread faults", 1, explain.measure),
     "history": Benchmark("30 days of history for a new rule, 2M rows", 1, history.measure),
     "alerts": Benchmark("from a stored result to a webhook", 1, alerts.measure),

@@ -87,6 +87,7 @@ def watch(warehouse, day=LAST, memory=None, now=None, calendar=None, **settings)
 
 
 def found(result):
+    print(*(each["message"] for each in result.details.get("findings", ())), sep="\n")
     assert result.status != "error", result.message
     return [
         (each["signal"], each["column"], each["segment"]) for each in result.details["findings"]
@@ -103,7 +104,7 @@ class Server:
         if rows is not None:
             load(self.warehouse, rows)
         self.last = result = watch(self.warehouse, day, self.memory, **self.settings)
-        assert result.status != "error", result.message
+        found(result)
         since = (self.memory.open_since or day) if result.status == "alarm" else None
         self.memory = replace(self.memory, totals=result.totals, open_since=since)
         self.day = day

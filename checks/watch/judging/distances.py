@@ -54,6 +54,8 @@ def distances(
     least, side, limit = np.array(
         [(s.least, m.side, m.limit) for s, m in zip(series, measures, strict=True)]
     ).T[..., None]
+    if persists:  # Mostly the same rows are counted each day, so chance moves them less.
+        noise = noise / 2
     # Days with few rows are noisier, though not all the noise is chance.
     thin = np.sqrt(np.fmax(1, 0.3 + 0.7 * (noise / median(noise[:, :-1])[:, None]) ** 2))
     misses = _misses(scaled, noise, thin, least, (7,) if is_daily else (), persists)
@@ -123,7 +125,7 @@ def _deviations(misses: Floats, noise: Floats, scaled: Floats) -> Floats:
         noise
     )
     is_unproven = is_at_an_end | (np.isfinite(misses).sum(axis=1) < 14)
-    return np.maximum(observed, noise * np.where(is_unproven[:, None], 1, steadiness))
+    return np.asarray(np.maximum(observed, noise * np.where(is_unproven[:, None], 1, steadiness)))
 
 
 def _second_worst_of_siblings(series: Sequence[Series], far: Floats) -> Floats:

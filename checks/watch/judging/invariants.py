@@ -3,12 +3,14 @@
 import numpy as np
 
 from checks.threshold.arrays import Flags
+from checks.watch.reading.arrival import FEWEST_DAYS
 from checks.watch.reading.totals import Floats
 from checks.watch.series.measures import MEASURES, Invariant
 from checks.watch.series.series import Series, median, quantile
 
 # The least that breaks an invariant. A smaller share does where very many earlier rows kept it.
-_FEWEST_ROWS, _LEAST_SHARE, _ROWS_OF_EVIDENCE = 3, 0.01, 600
+_FEWEST_ROWS, _LEAST_SHARE = 3, 0.01
+_ROWS_OF_EVIDENCE, _KEYS_OF_EVIDENCE = 600, 100
 # A chance of less than e to the power of minus these is no chance.
 _ABSENT, _ALIKE = 9, 12
 _FEWEST_IN_A_SEGMENT = 20
@@ -31,8 +33,13 @@ def is_broken(series: Series, shown: Floats, miss: float) -> bool:
         if share > 0 or not _was_never(earlier == 0):
             return False
         usual = np.sqrt(quantile(earlier[earlier > 0], 0.1) * median(earlier[earlier > 0]))
-        return bool(-np.log1p(-min(usual, 0.9)) / (2 * series.noise[day]) ** 2 > _ABSENT)
-    least = min(_LEAST_SHARE, _ROWS_OF_EVIDENCE / max(np.nansum(series.whole[:day]), 1))
+        return bool(-np.log1p(-min(float(usual), 0.9)) / (2 * series.noise[day]) ** 2 > _ABSENT)
+    is_of_keys = series.subject.measure == "repeats"
+    evidence = _KEYS_OF_EVIDENCE if is_of_keys else _ROWS_OF_EVIDENCE
+    least = min(_LEAST_SHARE, evidence / max(np.nansum(series.whole[:day]), 1))
+    # So few days have had little chance to show an exception.
+    if len(earlier) < FEWEST_DAYS and not is_of_keys:
+        least = 0.15 / max(len(earlier), 1)
     if invariant is Invariant.NOTHING_NEW:
         if (2 * series.noise[day]) ** 2 * whole > 16:  # Its rows come in runs of one value.
             return False
@@ -53,7 +60,7 @@ def may_be_broken(shown: Floats) -> Flags:
     return np.asarray(np.any(found, axis=0))
 
 
-def _was_never(was_so: Floats, fewest_days: int = 1) -> bool:
+def _was_never(was_so: Flags, fewest_days: int = 1) -> bool:
     """One earlier day is forgiven among enough, as it may have been broken too."""
     kept = np.flatnonzero(np.logical_not(was_so))
     if len(kept) < fewest_days:

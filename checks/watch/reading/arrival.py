@@ -1,5 +1,6 @@
 """When a table's rows arrive: which days make up its history, and whether one is late."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from datetime import date
 from itertools import pairwise
@@ -25,12 +26,14 @@ def is_sparse(counts: Mapping[date, int], day: date) -> bool:
     return sum(each > day - budget.DAYS * DAY for each in filled(counts, day)) <= 2 * FEWEST_DAYS
 
 
-def history(counts: Mapping[date, int], day: date, since: date | None = None) -> list[date]:
-    """The days to judge one by, with itself. They reach back from `since`, when a break began."""
-    days = filled(counts, day)
-    length = budget.DAYS + (
-        min((day - since).days, budget.DAYS_OF_A_BREAK) if since and since < day else 0
-    )
+def window(day: date, since: date | None) -> int:
+    """How many days to look back. They reach back from `since`, when a break began."""
+    return budget.DAYS + min(max((day - (since or day)).days, 0), budget.DAYS_OF_A_BREAK)
+
+
+def history(counts: Mapping[date, int], day: date, since: date | None) -> list[date]:
+    """The days to judge one by, with itself."""
+    days, length = filled(counts, day), window(day, since)
     if is_sparse(counts, day):
         return sorted({*days[-length:], day})
     return [each for each in days_until(day, length) if each >= days[0]]
@@ -53,16 +56,11 @@ def is_late(counts: Mapping[date, int], day: date, calendar: Calendar) -> bool:
     if longest > 1:  # It rests on some days, and so perhaps on holidays.
         missed = [each for each in missed if not calendar.is_holiday(each)]
         span = [each for each in span if not calendar.is_holiday(each)]
-    empty = [each.weekday() for each in span if not counts.get(each)]
-    is_weekly = (
-        len(span) >= 21
-        and len(empty)
-        - sum(empty.count(n) for n in range(7) if empty.count(n) >= len(span) // 7 - 1)
-        <= 3
-    )
+    empty = Counter(each.weekday() for each in span if not counts.get(each))
+    rests = {weekday for weekday, count in empty.items() if count >= len(span) // 7 - 1}
+    is_weekly = len(span) >= 21 and sum(empty[each] for each in empty.keys() - rests) <= 3
     if is_weekly and any(
-        empty.count(each.weekday()) <= 2 and empty.count(each.weekday()) < len(span) // 7 - 1
-        for each in missed
+        each.weekday() not in rests and empty[each.weekday()] < 3 for each in missed
     ):
         return True
     return len(missed) >= longest * (1 if longest == 1 else 1.15)

@@ -27,6 +27,10 @@ class Days(ABC):
     # The keys by which a rule would read one such day.
     scope: dict[str, Any]
 
+    @property
+    def is_whole(self) -> bool:
+        return not self.columns
+
     @abstractmethod
     def among(self, days: Sequence[date]) -> Sql | None:
         """A condition that lets the engine skip other days' partitions. The days are in order."""

@@ -61,12 +61,14 @@ class Totals:
 
     def of_days(self, days: Sequence[date]) -> Self:
         """Zeros for a day that it lacks. Labels that are left with no count are dropped."""
+        if days == self.days:
+            return self
         known = {day: place for place, day in enumerate(self.days)}
         places = [known.get(day, -1) for day in days]
         grids = {}
         for figure, (labels, cells) in self.grids.items():
             picked = np.hstack([cells, np.zeros((len(labels), 1))])[:, places]
-            grids[figure] = Grid(labels, picked).where(picked.any(axis=1))
+            grids[figure] = Grid(labels, picked).where(np.count_nonzero(picked, axis=1) > 0)
         return type(self)(list(days), grids)
 
     def of_figures(self, is_kept: Callable[[Figure], bool]) -> Self:
@@ -100,6 +102,6 @@ def tabulate(
     rows = {label: row for row, label in enumerate(sorted(set(labels)))}
     cell = np.array([rows[label] for label in labels], dtype=int) * days + np.array(places, int)
     return [
-        Grid(list(rows), np.bincount(cell, each, len(rows) * days).reshape(len(rows), days) + 0.0)
+        Grid(list(rows), np.bincount(cell, each, len(rows) * days).reshape(-1, days).astype(float))
         for each in amounts.T
     ]

@@ -1,12 +1,14 @@
 """Each column as a text or a number, and the classes into which its values are sorted."""
 
 import math
+import re
 from dataclasses import dataclass
 from enum import IntEnum, IntFlag, StrEnum
+from typing import Any
 
 from sqlglot import exp
 
-from checks.base.columns import NUMERIC, TEMPORAL, Kind
+from checks.base.columns import NUMERIC, TEMPORAL, ColumnInfo, Kind
 from checks.sql import build
 from checks.sql.build import Sql
 from checks.tables.column import Column
@@ -18,23 +20,16 @@ from checks.watch.reading.days import Days
 NO_NUMBER = 1e30
 # A number's class holds its size in steps of this many to a doubling.
 STEPS_TO_DOUBLE = 2
-DEFAULT_TEXTS: tuple[str, ...] = (
-    "",
-    "-",
-    "--",
-    "?",
-    "n/a",
-    "na",
-    "nan",
-    "none",
-    "null",
-    "unknown",
-    "undefined",
-)
-DEFAULT_TEXTS += ("\\n", "#n/a", "(null)", "<na>", "nil", "missing", "未知", "无")
+DEFAULT_TEXTS = r"- -- ? n/a na nan none null unknown undefined \n #n/a (null) <na> nil".split()
+DEFAULT_TEXTS += ["", "missing", "未知", "无"]
 DEFAULT_NUMBERS = (-1, *(sign * (10**n - 1) for n in range(3, 10) for sign in (1, -1)), 2**31 - 1)
 # A class is its size times this, plus its traits.
 TRAIT_ROOM = 128
+
+# Names of times that say when a pipeline ran, and of those that are overwritten.
+OF_THE_LOAD = re.compile(r"(?i)load|ingest|etl|sync|insert|import|process|extract|emitted|batch")
+CHANGES_LATER = re.compile(r"(?i)updat|modif|chang|last_|_last|refresh|valid_|expir|delet")
+AN_IDENTIFIER = re.compile(r"(?i:(^|_)(id|key|uuid|guid|pk|no|number))$|[a-z](Id|ID)$")
 
 LONGEST_LABEL = 100
 _LONGEST_TEXT = 1000
@@ -103,6 +98,18 @@ class Watched:
     def is_text(self) -> bool:
         return self.family in (Family.TEXT, Family.JSON)
 
+    def as_segment(self, value: Sql) -> Sql:
+        if self.is_text:
+            return value
+        return self.column.dialect.exact_text(value, ColumnInfo(self.name, Kind.FLOAT, ""))
+
+    def label(self, cell: Any) -> str:
+        """A value as the totals name it."""
+        if not self.is_text:
+            return f"{float(cell) + 0.0:.15g}"
+        text = cell.decode(errors="replace") if isinstance(cell, bytes) else str(cell)
+        return text if self.family is Family.JSON else text[:LONGEST_LABEL]
+
 
 def watched(rows: Rows, name: str, days: Days) -> Watched:
     column = rows[name]
@@ -114,6 +121,8 @@ def watched(rows: Rows, name: str, days: Days) -> Watched:
         return Watched(column, Family.NUMBER, _bounded(_double(column, column.sql)))
     elif kind is Kind.TEXT or kind in _LABELS:
         return Watched(column, Family.TEXT, build.substring(column.text, 1, _LONGEST_TEXT))
+    elif OF_THE_LOAD.search(name) or CHANGES_LATER.search(name):
+        pass  # Its distance from the row's own time depends on when it is read.
     elif kind in TEMPORAL and isinstance(own, TypedTimes):
         return Watched(column, Family.LAG, _lag(column, own.column))
     return Watched(column, Family.OTHER, column.sql)

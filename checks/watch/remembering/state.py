@@ -9,19 +9,11 @@ from typing import Self
 import numpy as np
 from pydantic import BaseModel
 
+from checks.watch.reading.shape import Shape
 from checks.watch.reading.totals import Figure, Grid, Totals
 
 # Raise it when totals come to mean something else. They are then measured again.
 _TOTALS_VERSION = 1
-
-
-class Shape(BaseModel):
-    # The columns of few values, each of which is counted by name.
-    listed: list[str] = []
-    # Those that hold JSON objects.
-    documents: list[str] = []
-    key: list[str] = []
-    segments: list[str] = []
 
 
 class Reported(BaseModel):
@@ -32,6 +24,8 @@ class Reported(BaseModel):
     # Its own and the others with the same cause. Empty for a finding about all the rows.
     columns: list[str]
     is_invariant: bool
+    # For how many days up to the run's own the table had no rows.
+    gap: int = 0
 
 
 class Notes(BaseModel):
@@ -45,8 +39,9 @@ class Notes(BaseModel):
     shape: Shape | None = None
     # The key and the segments that the totals were measured with.
     measured_as: str = ""
-    # Columns' types: those last seen, and those that are taken to be right.
+    # Columns' types: those last measured, those last seen, and those that are taken to be right.
     types: dict[str, str] = {}
+    seen_types: dict[str, str] = {}
     accepted_types: dict[str, str] = {}
     # Each day's rows: those last seen, and those that are taken to be right.
     seen_counts: dict[date, int] = {}
@@ -54,6 +49,8 @@ class Notes(BaseModel):
     # By run, the largest share by which an earlier day's rows had changed.
     changes: dict[date, float] = {}
     reported: dict[date, list[Reported]] = {}
+    # The columns that rows get later, each with the first day that was read while it was new.
+    unfinished: dict[str, date] = {}
 
     def forget_before(self, first: date) -> None:
         for name in ("gaps", "changes", "reported"):

@@ -43,6 +43,12 @@ class Trust:
             if each == last
         )
 
+    def normal_gap(self) -> int:
+        """The delay that the last run reported, if it has been called normal."""
+        day = max(self.notes.reported, default=date.min)
+        late = [each for each in self.notes.reported.get(day, ()) if each.signal == "late"]
+        return max((each.gap for each in late if self.is_normal(day, each)), default=0)
+
     def distrusted(self, days: Sequence[date], column: str | None) -> Flags:
         """The days of an open incident, and those of a broken invariant that now holds again."""
         broken = set()
@@ -54,7 +60,9 @@ class Trust:
                 )
                 if is_a_fault or self.is_open(day, finding):
                     broken.add(day)
-        return np.array([day in broken for day in days])
+        # Days that were read long after their time say nothing of what a new one looks like.
+        first = self.notes.unfinished.get(column or "", date.min)
+        return np.array([day in broken or day < first for day in days])
 
     def excuses(self, alarm: Alarm, days: Sequence[date]) -> bool:
         """Whether the figure is no further out than on a day that was called normal."""

@@ -1,8 +1,6 @@
-"""The rows that an alarm is about, and the segment that holds them."""
+"""The rows that an alarm is about."""
 
-from collections.abc import Mapping, Sequence
-from datetime import date
-from decimal import Decimal
+from collections.abc import Sequence
 
 import numpy as np
 from sqlglot import exp
@@ -11,7 +9,6 @@ from checks.sql import build
 from checks.sql.build import Sql
 from checks.watch.judging.alarms import Alarm
 from checks.watch.reading import values
-from checks.watch.reading.statements import Source, label, picked, segment_name
 from checks.watch.reading.totals import Totals
 from checks.watch.reading.values import Family, Precision, Trait, Watched, real
 from checks.watch.series.column_totals import ColumnTotals
@@ -103,50 +100,3 @@ def _of_numbers(measure: str, value: str, column: Watched, figures: ColumnTotals
         below = build.compare(number, "<", real(values.lowest_of(low)))
         return build.any_of(below, build.compare(number, ">", real(values.highest_of(high))))
     return None
-
-
-def locate(
-    source: Source,
-    day: date,
-    percent: Decimal | None,
-    segments: Sequence[Watched],
-    conditions: Mapping[Alarm, Sql],
-) -> dict[Alarm, tuple[str, str]]:
-    """For each condition, the segment that holds nearly all the rows too many. One statement."""
-    items = {f"s{place}": segment_name(each, each.value) for place, each in enumerate(segments)}
-    flags = [build.when(sql, build.number(1), build.number(0)) for sql in conditions.values()]
-    items |= {f"f{place}": sql for place, sql in enumerate(flags)}
-    sums = [exp.Sum(this=picked(f"f{place}")) for place in range(len(flags))]
-    keys = [picked(f"s{place}") for place in range(len(segments))]
-    query = build.select(
-        [*keys, build.count(), *sums], source.select(items, [day], percent), None, keys
-    )
-    rows = source.fetch(query)
-    counts = np.array([row[len(keys) :] for row in rows], dtype=float).reshape(-1, 1 + len(flags))
-    best: dict[Alarm, tuple[float, tuple[str, str]]] = {}
-    for place, by in enumerate(segments):
-        names = np.array(
-            ["" if row[place] is None else "=" + label(row[place], by) for row in rows]
-        )
-        for name in filter(None, np.unique(names).tolist()):
-            inside, outside = (
-                counts[is_so].sum(axis=0) for is_so in (names == name, names != name)
-            )
-            for n, alarm in enumerate(conditions, 1):
-                fit = _fit(alarm, inside[[n, 0]], outside[[n, 0]])
-                if by.name != alarm.subject.column and fit > best.get(alarm, (0,))[0]:
-                    best[alarm] = fit, (by.name, name[1:])
-    return {alarm: segment for alarm, (_fit, segment) in best.items()}
-
-
-def _fit(alarm: Alarm, inside: Sequence[float], outside: Sequence[float]) -> float:
-    """Each is the offending rows and all rows. 0 unless the other rows are much as usual."""
-    if min(inside[1], outside[1]) < 5 or outside[1] < 0.25 * inside[1]:
-        return 0
-    usual = float(alarm.band()[1][-1])
-    usual = usual if alarm.miss > 0 else 1 - usual
-    within, without = inside[0] / inside[1], outside[0] / outside[1]
-    excess, elsewhere = inside[0] - usual * inside[1], outside[0] - usual * outside[1]
-    if excess < 3 or elsewhere > 0.15 * excess + 2 * np.sqrt(usual * (1 - usual) * outside[1]):
-        return 0
-    return float((within - without) * np.sqrt(inside[1]))

@@ -1,6 +1,6 @@
 """A cause as a finding: its sentence, its chart, its rows, and a rule that would catch it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from typing import Any
@@ -13,8 +13,8 @@ from checks.sql.build import Sql
 from checks.watch.finding import Finding
 from checks.watch.judging.alarms import Alarm
 from checks.watch.judging.causes import Cause
-from checks.watch.reading.statements import Source
-from checks.watch.reading.totals import Floats, Totals
+from checks.watch.reading.source import Source
+from checks.watch.reading.totals import Totals
 from checks.watch.reading.values import Family, Watched
 from checks.watch.reporting import offenders, wording
 from checks.watch.series.series import Scale
@@ -91,7 +91,7 @@ class Reporter:
                 limit if alarm.subject.measure == "nulls" else f"percent > {_rounded(100 * high)}%"
             )
             return self.rule(template="nulls", columns=[name], alarm=limit, **only)
-        if measure == "share" and offending:
+        if measure == "share" and offending and alarm.miss < 0:
             limit = "value < 1" if cause.signal == "vanished" else "dynamic"
             return self.rule(template="row_count", filter=self._written(offending), alarm=limit)
         if measure == "rows":
@@ -118,11 +118,13 @@ class Reporter:
 
 
 def chart(
-    days: Sequence[date], figures: Mapping[str, Floats | Sequence[float]]
+    days: Sequence[date], figures: Iterable[float], band: Sequence[Iterable[float]] = ()
 ) -> dict[str, list[Any]]:
+    """`band` has the lowest and the highest figures that would have passed."""
+    lines = figures, *(band or [[np.nan] * len(days)] * 2)
     return {"periods": [day.isoformat() for day in days]} | {
-        name: [_rounded(each) if np.isfinite(each) else None for each in found]
-        for name, found in figures.items()
+        name: [_rounded(each) if np.isfinite(each) else None for each in line]
+        for name, line in zip(("values", "low", "high"), lines, strict=True)
     }
 
 
@@ -136,10 +138,8 @@ def _chart(alarm: Alarm, days: Sequence[date]) -> dict[str, list[Any]] | None:
         "rank",
         "lone nulls",
     )
-    if alarm.is_invariant and alarm.score <= 1:
-        low = high = np.full(len(days), np.nan)
     factor = 100 if is_a_share else 1
-    return chart(days, {"values": factor * shown, "low": factor * low, "high": factor * high})
+    return chart(days, factor * shown, (factor * low, factor * high) if alarm.score > 1 else ())
 
 
 def _rounded(number: float) -> float:

@@ -1,5 +1,6 @@
 """One column's totals, and what follows from them."""
 
+import re
 from functools import cached_property
 
 import numpy as np
@@ -19,6 +20,7 @@ from checks.watch.series.series import (
 
 # A mean of fewer numbers says little, unless a usual day has no more.
 _FEWEST_FOR_A_MEAN = 8
+_OF_THE_CALENDAR = re.compile(r"(?i)(^|_)(year|quarter|month|week|weekday|day|dow|date|id)$")
 
 
 class ColumnTotals:
@@ -46,7 +48,10 @@ class ColumnTotals:
     @cached_property
     def has_one_value_a_day(self) -> bool:
         """Such a column, as a month or a batch number, comes from the calendar or the load."""
-        changes = np.count_nonzero(self.values.cells[:, :-1].any(axis=1)) > 1
+        if median(self.filled[:-1]) < 3:  # The table may well hold a total for each day.
+            return bool(_OF_THE_CALENDAR.search(self.name))
+        alone = self.values.cells[:, :-1][:, self.distinct[:-1] == 1]
+        changes = np.count_nonzero(alone.any(axis=1)) > 1
         return bool(changes and quantile(self.distinct[:-1], 0.9) == 1)
 
     @cached_property

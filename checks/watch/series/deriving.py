@@ -6,7 +6,7 @@ import numpy as np
 from rapidfuzz.distance import OSA
 
 from checks.watch.reading.totals import Floats, Grid, Totals
-from checks.watch.reading.values import Family, Precision, Trait, size_of
+from checks.watch.reading.values import AN_IDENTIFIER, Family, Precision, Trait, size_of
 from checks.watch.series import segments
 from checks.watch.series.column_totals import ColumnTotals
 from checks.watch.series.series import (
@@ -173,7 +173,7 @@ def _of_text(column: ColumnTotals) -> Iterator[Series]:
 
 
 def _of_numbers(column: ColumnTotals) -> Iterator[Series]:
-    rows, filled, clumping = column.rows, column.filled, column.clumping
+    rows, clumping = column.rows, column.clumping
     is_default = column.traits == Precision.DEFAULT
     if column.family is Family.LAG:
         is_default = np.abs(column.sizes) > size_of(MINUTES_IN_20_YEARS)
@@ -187,7 +187,13 @@ def _of_numbers(column: ColumnTotals) -> Iterator[Series]:
     yield Series(
         column.subject("size"), Scale.LOGARITHM, np.exp(logs), logs, noise, 0.1 * max(spread, 1)
     )
-    sizes, by_size = column.by_size(rows)
+    if not AN_IDENTIFIER.search(column.name):
+        yield from _of_distribution(column)
+
+
+def _of_distribution(column: ColumnTotals) -> Iterator[Series]:
+    filled, clumping = column.filled, column.clumping
+    sizes, by_size = column.by_size(column.rows)
     usual = mean((by_size / filled)[:, :-1])
     ranks = usual.cumsum() - usual / 2
     rank = ranks @ by_size / filled
@@ -215,7 +221,7 @@ def _of_precision(column: ColumnTotals) -> Iterator[Series]:
     subjects = [column.subject("coarse values", int(each)) for each in _PRECISIONS]
     found = shares(subjects, is_coarse @ column.distinct_values, distinct)
     yield from (each._replace(counts_values=True) for each in found)
-    if not column.comes_in_runs:
+    if not (column.comes_in_runs or AN_IDENTIFIER.search(column.name)):
         subjects = [column.subject("coarse", int(each)) for each in _PRECISIONS]
         yield from shares(subjects, is_coarse @ column.rows, column.nonzero, column.clumping)
 

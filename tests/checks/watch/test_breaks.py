@@ -36,7 +36,7 @@ def copied_from_yesterday(_rows):
 
 BREAKS = {
     "no rows": (lambda rows: [], ("late", None, None)),
-    "half the rows": (lambda rows: rows[::2], ("rows", None, None)),
+    "half the rows": (lambda rows: rows[:100], ("rows", None, None)),
     "loaded twice": (lambda rows: rows * 2, ("repeats", "order_id", None)),
     "a few rows twice": (lambda rows: rows + rows[:5], ("repeats", "order_id", None)),
     "yesterday again": (copied_from_yesterday, ("unchanged", None, None)),
@@ -111,7 +111,7 @@ def test_every_engine_finds_the_same(warehouse):
             rows = BREAKS[name][0](rows)
         return rows
 
-    rows = orders(days=16, count=60, broken=broken)
+    rows = orders(days=16, count=80, broken=broken)
     warehouse.create(COLUMNS, [list(row.values()) for row in rows])
 
     healthy, result = watch(warehouse, ago(1)), watch(warehouse)

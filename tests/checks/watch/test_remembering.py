@@ -1,6 +1,7 @@
 """What watch finds, and reads, when a server remembers for it."""
 
 from dataclasses import replace
+from datetime import UTC, datetime, time, timedelta
 
 import pytest
 
@@ -208,3 +209,32 @@ def test_a_table_that_never_changes_has_no_refresh_to_miss(warehouse):
 
     warehouse.execute("DELETE FROM t")
     assert found(server.run(LAST)) == [("rows", None, None)]
+
+
+def delivered_by(day):
+    """Orders as they stand at the end of a day. Each is delivered 12 to 36 hours later."""
+    rows = []
+    for row in orders(days=30, last=day, count=80):
+        due = row["ordered_at"] + timedelta(hours=12 + row["order_id"] % 25)
+        is_done = due.date() <= day
+        status = "delivered" if is_done else "on its way"
+        rows.append(row | {"shipped_at": due if is_done else None, "status": status})
+    return rows
+
+
+def test_columns_that_are_filled_in_later_are_judged_by_days_that_were_as_new(warehouse):
+    server = Server(warehouse)
+
+    first, *others = (server.run(ago(age), delivered_by(ago(age))) for age in range(6, 0, -1))
+
+    assert [found(each) for each in (first, *others)] == [[]] * 6
+    assert first.details["left_out"][0].endswith("not judged: shipped_at, status.")
+    assert found(server.run(LAST, CENTS(delivered_by(LAST)))) == [("scale", "amount", None)]
+
+
+def test_a_time_that_should_be_there_by_now_is_missed(warehouse):
+    load(warehouse, delivered_by(LAST))
+
+    a_week_later = datetime.combine(ago(-7), time(), UTC)
+
+    assert ("nulls", "shipped_at", None) in found(watch(warehouse, now=a_week_later))
