@@ -10,14 +10,18 @@ class ProjectsConfig(AppConfig):
     def ready(self) -> None:
         # Models are loaded by now.
         from projects.audit.audit import Secret, fields, note_sign_in, watch
-        from projects.models import Membership, Project, Token, User
+        from projects.models import GroupRole, Membership, Project, Token, User
 
         import_module("projects.jobs.heartbeats")
         user_logged_in.connect(note_sign_in)
-        details = fields(*"username email phone timezone language is_superuser is_active".split())
+        details = fields(
+            *"username email phone timezone language is_superuser is_active".split(),
+            *("oidc_issuer", "oidc_subject"),
+        )
         settings = fields("name", "timezone", "language", "row_contents_in_alerts", "calendar")
         watch(Project, "project", settings, lambda row: row)
         watch(Membership, "member", fields("role"), name=lambda row: row.user)
+        watch(GroupRole, "group role", fields("role"))
         watch(User, "user", lambda row: details(row) | {"password": Secret(row.password)})
         watch(
             Token,
@@ -27,4 +31,5 @@ class ProjectsConfig(AppConfig):
                 "expires_at": row.expires_at and row.expires_at.isoformat(),
                 "gates_only": row.gates_only,
             },
+            lambda row: row.user.service_of,
         )

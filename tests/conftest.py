@@ -20,6 +20,7 @@ pytest_plugins = [
     "tests.support.everything",
     "tests.support.receivers",
     "tests.support.sites",
+    "tests.support.sign_on",
     "tests.support.browser",
     "tests.support.comparing",
 ]

@@ -25,6 +25,7 @@ COMMANDS = {
     "serve": ("weir.commands.serve", "Run the console and its workers in one process."),
     "demo": ("weir.commands.demo", "Run the console on a made-up shop's warehouse."),
     "token": ("weir.commands.token", "Make an API token."),
+    "user": ("weir.commands.user", "Disable a user, or let one back in."),
     "apply": ("weir.commands.apply", "Make a project's rules match a file."),
     "pull": ("weir.commands.pull", "Print a project's rules as a file."),
     "run": ("weir.commands.run", "Run an object's rules for a date or a range of dates."),

@@ -73,3 +73,20 @@ def verifying_redis(broker_url: str) -> str:
     if options["ssl_cert_reqs"] not in _CERTIFICATE_CHECKS:
         raise ImproperlyConfigured("In WEIR_BROKER_URL, ssl_cert_reqs must be required or none.")
     return parts._replace(query=urlencode(options)).geturl()
+
+
+def switch(name: str, *, default: bool) -> bool:
+    """A word that is not known is refused, so that a typing mistake leaves nothing on."""
+    text = os.getenv(name, "").strip().lower()
+    if text not in ("", "on", "true", "1", "off", "false", "0"):
+        raise ImproperlyConfigured(f"{name} must be on or off.")
+    return text in ("on", "true", "1") if text else default
+
+
+def issuer(name: str) -> str:
+    """Its keys decide who gets in, so only on this machine may they come without TLS."""
+    text = url(name, ("http", "https"), "https://login.example.com", lacks=["query"])
+    parts = urlsplit(text)
+    if parts.scheme == "http" and parts.hostname not in ("localhost", "127.0.0.1", "::1"):
+        raise ImproperlyConfigured(f"{name} must start with https://.")
+    return text.removesuffix("/.well-known/openid-configuration")

@@ -1,7 +1,7 @@
 import logging
 import re
 
-_SIGNED_LINK = re.compile(r"^/(ack|password|setup)/.*", re.DOTALL)
+_SIGNED_LINK = re.compile(r"^/(ack|password|recover|setup)/.*", re.DOTALL)
 
 
 class WithoutLinks(logging.Filter):

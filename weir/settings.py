@@ -13,7 +13,7 @@ import environ
 from django.core.exceptions import ImproperlyConfigured
 from pythonjsonlogger.core import RESERVED_ATTRS
 
-from weir.environment import count, networks, url, verifying_redis
+from weir.environment import count, issuer, networks, switch, url, verifying_redis
 from weir.home import home, key_file, stored_secret_keys
 
 django_stubs_ext.monkeypatch()
@@ -213,9 +213,26 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
     for name in ("MinimumLength", "CommonPassword", "NumericPassword")
 ]
+WEIR_OIDC_ISSUER = issuer("WEIR_OIDC_ISSUER")
+WEIR_OIDC_CLIENT_ID = os.getenv("WEIR_OIDC_CLIENT_ID", "").strip()
+WEIR_OIDC_CLIENT_SECRET = os.getenv("WEIR_OIDC_CLIENT_SECRET", "").strip()
+WEIR_OIDC_ADMIN_GROUP = os.getenv("WEIR_OIDC_ADMIN_GROUP", "").strip() if WEIR_OIDC_ISSUER else ""
+WEIR_OIDC_GROUPS_CLAIM = os.getenv("WEIR_OIDC_GROUPS_CLAIM", "").strip() or "groups"
+WEIR_OIDC_SCOPES = (os.getenv("WEIR_OIDC_SCOPES") or "email,profile").replace(",", " ").split()
+WEIR_OIDC_SESSION_HOURS = count("WEIR_OIDC_SESSION_HOURS", 12)
+WEIR_OIDC_TOKEN_DAYS = count("WEIR_OIDC_TOKEN_DAYS", 30)
+WEIR_PASSWORDS = switch("WEIR_PASSWORDS", default=True)
+_oidc = [WEIR_OIDC_ISSUER, WEIR_OIDC_CLIENT_ID, WEIR_OIDC_CLIENT_SECRET]
+if (any(_oidc) or not WEIR_PASSWORDS) and not all(_oidc):
+    raise ImproperlyConfigured(
+        "Single sign-on, and turning passwords off, take all of WEIR_OIDC_ISSUER, "
+        "WEIR_OIDC_CLIENT_ID and WEIR_OIDC_CLIENT_SECRET."
+    )
+# Without its backend, a session that began with a password ends.
 AUTHENTICATION_BACKENDS = [
     "axes.backends.AxesStandaloneBackend",
-    "django.contrib.auth.backends.ModelBackend",
+    *["django.contrib.auth.backends.ModelBackend"] * WEIR_PASSWORDS,
+    "projects.sign_in.sessions.PasswordlessBackend",
 ]
 AXES_FAILURE_LIMIT = 10
 AXES_COOLOFF_TIME = timedelta(minutes=15)

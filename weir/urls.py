@@ -10,7 +10,7 @@ from projects.api.errors import not_found
 from weir import monitoring
 
 _FEATURES = {
-    "projects": "people audit",
+    "projects": "people sign_in service_accounts audit",
     "alerts": "channels delivery incidents",
     "monitor": """overview gates runs rules objects sources alerting backfills backtests
         bulk_actions comparisons insights mappings project_templates repairs rule_files scores

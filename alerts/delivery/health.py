@@ -12,7 +12,6 @@ from alerts.delivery import outbox
 from alerts.incidents import rechecks
 from alerts.incidents.findings import Event
 from alerts.models import Channel, Delivery, Incident, Item
-from projects.models import Role
 
 FAILING_AFTER = timedelta(minutes=5)
 _REPORT_EVERY = timedelta(days=1)
@@ -58,8 +57,7 @@ def _make_up_for_losses(channel: Channel, since: datetime, now: datetime) -> Non
 
 def _report(channel: Channel, now: datetime) -> None:
     project = channel.project
-    people = project.people()
-    admins = people.filter(memberships__project=project, memberships__role=Role.ADMIN)
+    admins = project.admins() or project.people().filter(is_superuser=True)
     event = Event(
         kind="notice",
         name=_("alerts are not arriving"),
@@ -68,6 +66,6 @@ def _report(channel: Channel, now: datetime) -> None:
             channel=channel, problem=channel.problem
         ),
         path=channel.get_absolute_url(),
-        recipients=[user.username for user in admins or people.filter(is_superuser=True)],
+        recipients=[user.username for user in admins],
     )
     outbox.announce(project, event, now)

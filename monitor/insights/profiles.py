@@ -106,7 +106,9 @@ def add_rules(
         if (job.object_id, name) not in taken:
             spec = suggestion.rule | {"reason": suggestion.reason} | shared
             check = rules.draft_check(job.object, spec)
-            changes.append((Rule(object=job.object), rules.spec_of(check.rule, [user.username])))
+            changes.append(
+                (Rule(object=job.object), rules.spec_of(check.rule, user.default_owners))
+            )
     rules.store(project, changes, now)
     return [rule for rule, _spec in changes]
 

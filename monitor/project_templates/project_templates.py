@@ -85,7 +85,7 @@ def apply(
             misfits[:_PROBLEMS_SHOWN] + [_("And {more:,} more.").format(more=more)] * (more > 0)
         )
     changes = [
-        (Rule(object=objects[position]), rules.spec_of(check.rule, [user.username]))
+        (Rule(object=objects[position]), rules.spec_of(check.rule, user.default_owners))
         for position, check in checks.items()
     ]
     require_members(project, {name for check in checks.values() for name in check.rule.recipients})

@@ -291,7 +291,7 @@ def _plan_rules(
     newest = max(stored.values(), key=lambda rule: rule.pk, default=None)
     for written, check in zip(entry.rules, entry.checks(), strict=True):
         rule = stored.pop(check.rule.name, None)
-        spec = rules.spec_of(check.rule, rule.owners if rule else [user.username])
+        spec = rules.spec_of(check.rule, rule.owners if rule else user.default_owners)
         if imported and newest:
             spec |= imports.kept_settings(written, rule, newest)
         differences = audit.differences(rule.spec, spec) if rule else {}

@@ -96,7 +96,7 @@ def validate_rule(rule: Rule, spec: Spec, user: User, now: datetime) -> tuple[Sp
         monitored.project, set(check.rule.recipients) - set(rule.recipients if rule.pk else [])
     )
     unchecked = require_fit(*misfits(monitored.project, [check], now))
-    return spec_of(check.rule, rule.owners if rule.pk else [user.username]), unchecked
+    return spec_of(check.rule, rule.owners if rule.pk else user.default_owners), unchecked
 
 
 @transaction.atomic

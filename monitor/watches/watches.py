@@ -39,7 +39,7 @@ def completed(watch: Watch, spec: Spec, user: User) -> Spec:
     require_members(watch.project, set(described.recipients) - set(before.get("recipients", [])))
     settled = {
         "source": described.source,
-        "owners": described.owners or before.get("owners", [user.username]),
+        "owners": described.owners or before.get("owners", user.default_owners),
         "notify": sorted(set(described.notify)),
         "schedule": described.schedule or (None if described.task else DEFAULT_SCHEDULE),
     }

@@ -16,6 +16,9 @@ class BearerToken(TokenAuthentication):
         token = Token.find(key, timezone.now())
         if token is None:
             raise AuthenticationFailed(_("The token is wrong, revoked or expired."))
+        if token.is_paused(timezone.now()):
+            problem = _("The token is paused until {user} signs in to the console again.")
+            raise AuthenticationFailed(problem.format(user=token.user))
         return token.user, token
 
 

@@ -16,6 +16,7 @@ _VERBS = {
 _KINDS = {
     "project": pgettext_lazy("audit", "project"),
     "member": pgettext_lazy("audit", "member"),
+    "group role": pgettext_lazy("audit", "group role"),
     "user": pgettext_lazy("audit", "user"),
     "token": pgettext_lazy("audit", "token"),
     "source": pgettext_lazy("audit", "source"),

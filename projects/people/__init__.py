@@ -1,1 +1,1 @@
-"""Projects, users, members, roles, passwords and API tokens."""
+"""Projects, users, members, roles, invitations and API tokens."""

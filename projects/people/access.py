@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
+from django.conf import settings
 from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse
 from django.utils import timezone
@@ -94,11 +95,12 @@ def current_project(request: HttpRequest, projects: list[Project]) -> Project | 
 def navigation(request: HttpRequest) -> dict[str, Any]:
     """What the frame around every page needs. `can.editor` is true for editors and admins."""
     user = getattr(request, "user", None)
+    ways_in = {"has_sso": bool(settings.WEIR_OIDC_ISSUER), "has_passwords": settings.WEIR_PASSWORDS}
     if not isinstance(user, User):
-        return {}
+        return ways_in
     projects = list(user.visible_projects())
     project = getattr(request, "project", None) or current_project(request, projects)
     role = getattr(request, "role", None) or (user.role_in(project) if project else None)
     can = {each.value: role is not None and role.includes(each) for each in Role}
     silent = heartbeats.silent(timezone.now())
-    return {"silent": silent, "projects": projects, "project": project, "can": can}
+    return ways_in | {"silent": silent, "projects": projects, "project": project, "can": can}

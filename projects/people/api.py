@@ -3,20 +3,21 @@
 from typing import Any
 
 from django.contrib.auth.forms import PasswordChangeForm
-from django.core.exceptions import ValidationError
+from django.core.exceptions import PermissionDenied, ValidationError
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 from drf_spectacular.utils import extend_schema, inline_serializer
-from rest_framework import mixins, serializers, status
+from rest_framework import mixins, serializers, status, viewsets
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from checks.time.calendars import Calendar
 from projects.api.base import ProjectViewSet, SignedInViewSet, SiteAdminViewSet
-from projects.models import Membership, Project, Role, Token, User
+from projects.models import GroupRole, Membership, Project, Role, Token, User
 from projects.people import accounts
 from projects.people.access import authorise, require_site_admin
+from projects.sign_in import identities, second_factors
 from projects.web.validation import validated
 
 
@@ -104,18 +105,52 @@ class Members(
 ):
     """The project's members. Adding an unknown username with an email address invites them."""
 
-    queryset = Membership.objects.select_related("user")
+    queryset = Membership.objects.filter(user__service_of=None).select_related("user")
     serializer_class = MemberSerializer
     write_role = Role.ADMIN
 
     def perform_destroy(self, membership: Membership) -> None:
-        accounts.remove_member(membership)
+        accounts.remove_role(membership)
+
+
+class GroupRoleSerializer(serializers.ModelSerializer[GroupRole]):
+    class Meta:
+        model = GroupRole
+        fields = ["id", "group", "role"]
+
+    def create(self, data: dict[str, Any]) -> GroupRole:
+        return accounts.give_group_role(self.context["view"].project, **data)
+
+    def update(self, given: GroupRole, data: dict[str, Any]) -> GroupRole:
+        if data.get("group", given.group) != given.group:
+            raise serializers.ValidationError(_("Only a member's role can change."))
+        accounts.change_role(given, data.get("role", given.role))
+        return given
+
+
+class GroupRoles(ProjectViewSet, viewsets.ModelViewSet[GroupRole]):
+    """The roles that the project gives to groups at the sign-on provider."""
+
+    queryset = GroupRole.objects.all()
+    serializer_class = GroupRoleSerializer
+    write_role = Role.ADMIN
+
+    def perform_destroy(self, given: GroupRole) -> None:
+        accounts.remove_role(given)
 
 
 class MeSerializer(serializers.ModelSerializer[User]):
     class Meta:
         model = User
-        fields = ["username", "email", "phone", "timezone", "language"]
+        fields = [
+            "username",
+            "email",
+            "phone",
+            "timezone",
+            "language",
+            "uses_sso",
+            "has_second_factor",
+        ]
         read_only_fields = ["username"]
 
 
@@ -135,6 +170,8 @@ class Me(mixins.RetrieveModelMixin, mixins.UpdateModelMixin, SignedInViewSet):
     @extend_schema(request=PasswordSerializer, responses={204: None})
     def password(self, request: Request) -> Response:
         """Change your password. It signs you out of the console; your tokens stay."""
+        if not self.user.has_password:
+            raise ValidationError(_("You do not sign in with a password."))
         asked = self.valid(PasswordSerializer)
         twice = dict.fromkeys(["new_password1", "new_password2"], asked["new_password"])
         form = PasswordChangeForm(self.user, asked | twice)
@@ -155,10 +192,14 @@ class TokenSerializer(serializers.ModelSerializer[Token]):
 
     def create(self, data: dict[str, Any]) -> Token:
         request = self.context["request"]
+        if request.user.service_of_id:
+            raise PermissionDenied(_("Only a person can make a token."))
+        owner = self.context["view"].token_owner()
+        accounts.require_active(owner)
         # A token must not be a way to outlive itself.
         ends = filter(None, [data.get("expires_at"), request.auth.expires_at])
         data["expires_at"] = min(ends, default=None)
-        token, secret = Token.issue(request.user, **data)
+        token, secret = Token.issue(owner, **data)
         vars(token)["secret"] = secret
         return token
 
@@ -174,28 +215,37 @@ class Tokens(
     def get_queryset(self) -> QuerySet[Token]:
         return Token.objects.filter(user=self.user.pk)
 
+    def token_owner(self) -> User:
+        return self.user
+
 
 class UserSerializer(serializers.ModelSerializer[User]):
+    groups: Any = serializers.SlugRelatedField("name", many=True, read_only=True)
+    service_of: Any = serializers.SlugRelatedField("name", read_only=True, allow_null=True)
+
     class Meta:
         model = User
-        fields = ["id", "username", "email", "phone", "is_superuser", "is_active", "last_login"]
+        fields = """id username email phone is_superuser is_active last_login uses_sso groups
+            has_second_factor service_of""".split()
         read_only_fields = ["username", "last_login"]
 
-    def validate(self, changes: dict[str, object]) -> dict[str, object]:
-        loses_rights = False in (changes.get("is_superuser"), changes.get("is_active"))
-        if loses_rights and self.instance == self.context["request"].user:
-            raise serializers.ValidationError(
-                _("Only another site admin can take away your rights.")
-            )
-        return changes
+    def update(self, user: User, changes: dict[str, Any]) -> User:
+        for right, reason in accounts.fixed_rights(user, self.context["request"].user).items():
+            if right in changes and changes[right] != getattr(user, right):
+                raise serializers.ValidationError(reason)
+        return super().update(user, changes)
 
 
 class Users(
     mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.UpdateModelMixin, SiteAdminViewSet
 ):
-    """The site's users. A new one is made by inviting them to a project."""
+    """The site's users. Setting `is_active` to false ends a user's sessions and tokens."""
 
-    queryset = User.objects.order_by("username")
+    queryset = (
+        User.objects.order_by("username")
+        .select_related("second_factor", "service_of")
+        .prefetch_related("groups")
+    )
     serializer_class = UserSerializer
     filterset_fields = ["username", "is_active"]
 
@@ -206,3 +256,17 @@ class Users(
     def password_link(self, request: Request, **path: str) -> Response:
         """A link with which the user sets a new password. It works once, for three days."""
         return Response({"link": accounts.issue_password_link(self.get_object())})
+
+    @extend_schema(request=None, responses={204: None})
+    @action(detail=True, methods=["post"], url_path="remove-second-factor")
+    def remove_second_factor(self, request: Request, **path: str) -> Response:
+        """For a user who has lost both their authenticator app and their recovery codes."""
+        second_factors.remove(accounts.other_than(self.user, self.get_object()))
+        return Response(status=status.HTTP_204_NO_CONTENT)
+
+    @extend_schema(request=None, responses={204: None})
+    @action(detail=True, methods=["post"])
+    def disconnect(self, request: Request, **path: str) -> Response:
+        """Part the user from their identity at the sign-on provider. Their tokens are revoked."""
+        identities.disconnect(accounts.other_than(self.user, self.get_object()))
+        return Response(status=status.HTTP_204_NO_CONTENT)

@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from checks.time.calendars import Calendar, holiday_codes
-from projects.models import Project, Role, User
+from projects.models import GroupRole, Project, Role, User
 from projects.web.forms import NAME_ERRORS
 from projects.web.validation import validated
 
@@ -98,6 +98,15 @@ class MemberForm(forms.Form):
     role = forms.ChoiceField(label=gettext_lazy("Role"), choices=Role.choices, initial=Role.EDITOR)
 
 
+class GroupRoleForm(forms.Form):
+    group = forms.CharField(
+        label=gettext_lazy("Group"),
+        max_length=GroupRole.LONGEST_NAME,
+        help_text=gettext_lazy("Exactly as the sign-on provider sends it."),
+    )
+    role = forms.ChoiceField(label=gettext_lazy("Role"), choices=Role.choices, initial=Role.VIEWER)
+
+
 class FirstAdminForm(BaseUserCreationForm[User]):
     class Meta:
         model = User
@@ -143,7 +152,7 @@ class UserForm(forms.ModelForm[User]):
         }
         help_texts = {
             "is_superuser": gettext_lazy("Manages sources and users, and sees every project."),
-            "is_active": "",
+            "is_active": gettext_lazy("Unticking it ends their sessions and revokes their tokens."),
         }
 
 

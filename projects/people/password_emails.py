@@ -3,6 +3,7 @@
 import logging
 from datetime import datetime, timedelta
 
+from django.conf import settings
 from django.core.mail import send_mail
 from django.template.loader import render_to_string
 from django.utils.translation import gettext as _
@@ -21,11 +22,12 @@ def send(email_id: int, now: datetime) -> None:
     if email is None:
         return
     user = email.user
-    context = {"user": user, "link": password_link(user)}
+    context = {"user": user, "link": password_link(user), "has_passwords": settings.WEIR_PASSWORDS}
+    subject = _("Choose your password for Weir") if settings.WEIR_PASSWORDS else _("Join Weir")
     try:
         with email.holding():
             body = render_to_string("projects/password_email.txt", context)
-            send_mail(_("Choose your password for Weir"), body, None, [user.email])
+            send_mail(subject, body, None, [user.email])
     except OSError as error:
         logger.warning("Could not send %s to %s (%s)", email, user, type(error).__name__)
         if email.attempt < _MAX_ATTEMPTS:

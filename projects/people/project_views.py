@@ -17,7 +17,7 @@ from projects.people.access import (
     project_view,
     site_admin_view,
 )
-from projects.people.forms import MemberForm, ProjectForm, ProjectSettingsForm
+from projects.people.forms import GroupRoleForm, MemberForm, ProjectForm, ProjectSettingsForm
 from projects.web.forms import errors_onto, posted
 from projects.web.new_secrets import new_secret, show_secret
 from projects.web.pages import confirm, form_page, outcome_shown
@@ -62,11 +62,12 @@ def members(request: ProjectRequest) -> HttpResponse:
             membership, link = accounts.add_member(request.project, **form.cleaned_data)
             messages.success(request, _("{user} is now a member.").format(user=membership.user))
             return show_secret(request, reverse("members", args=[request.project.name]), link)
-    rows = request.project.memberships.select_related("user")
+    rows = request.project.human_memberships()
     context = {
         "form": form,
         "link": new_secret(request),
         "memberships": rows,
+        "group_roles": request.project.group_roles.all(),
         "roles": Role.choices,
     }
     return render(request, "projects/members.html", context)
@@ -74,7 +75,7 @@ def members(request: ProjectRequest) -> HttpResponse:
 
 @project_action(Role.ADMIN)
 def change_role(request: ProjectRequest, pk: int) -> HttpResponse:
-    membership = get_object_or_404(request.project.memberships, pk=pk)
+    membership = get_object_or_404(request.project.human_memberships(), pk=pk)
     done = _("The role of {user} is changed.").format(user=membership.user)
     with outcome_shown(request, done):
         accounts.change_role(membership, request.POST.get("role", ""))
@@ -83,13 +84,50 @@ def change_role(request: ProjectRequest, pk: int) -> HttpResponse:
 
 @project_view(Role.ADMIN)
 def remove_member(request: ProjectRequest, pk: int) -> HttpResponse:
-    membership = get_object_or_404(request.project.memberships, pk=pk)
+    membership = get_object_or_404(request.project.human_memberships(), pk=pk)
     return confirm(
         request,
-        lambda: accounts.remove_member(membership),
+        lambda: accounts.remove_role(membership),
         title=_("Remove {name}").format(name=membership.user),
-        consequence=_("They will no longer see this project."),
+        consequence=_("They will keep only the role that a group gives them, if any.")
+        if membership.user.uses_sso
+        else _("They will no longer see this project."),
         done=_("{user} is removed.").format(user=membership.user),
         back=reverse("members", args=[request.project.name]),
         then=reverse("home") if membership.user == request.user else "",
+    )
+
+
+@project_view(Role.ADMIN)
+def add_group(request: ProjectRequest) -> HttpResponse:
+    form, back = GroupRoleForm(posted(request)), reverse("members", args=[request.project.name])
+    if form.is_valid():
+        with errors_onto(form):
+            accounts.give_group_role(request.project, **form.cleaned_data)
+            return redirect(back)
+    intro = _("Everyone in the group gets the role when they sign in, with no invitation.")
+    title = _("Give a group a role")
+    return form_page(request, form, title, intro=intro, submit=_("Add"), back=back)
+
+
+@project_action(Role.ADMIN)
+def change_group_role(request: ProjectRequest, pk: int) -> HttpResponse:
+    given = get_object_or_404(request.project.group_roles, pk=pk)
+    with outcome_shown(request, _("The role of {user} is changed.").format(user=given)):
+        accounts.change_role(given, request.POST.get("role", ""))
+    return redirect("members", request.project.name)
+
+
+@project_view(Role.ADMIN)
+def remove_group(request: ProjectRequest, pk: int) -> HttpResponse:
+    given = get_object_or_404(request.project.group_roles, pk=pk)
+    is_own = request.user.group_roles().filter(pk=pk).exists()
+    return confirm(
+        request,
+        lambda: accounts.remove_role(given),
+        title=_("Remove {name}").format(name=given),
+        consequence=_("Its people lose this role at once, in the console and in the API."),
+        done=_("{user} is removed.").format(user=given),
+        back=reverse("members", args=[request.project.name]),
+        then=reverse("home") if is_own else "",
     )

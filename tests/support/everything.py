@@ -6,6 +6,7 @@ from django.core.management.color import no_style
 from django.db import connection
 
 from monitor.models import WatchedTable
+from projects.models import Token
 from tests.support.console import member, work
 
 
@@ -40,6 +41,11 @@ def add_one_of_everything(ids_from_one, api, project, add_rule, orders, receiver
         api.post("lookups/", result=api.list("results/?status=alarm")[0]["id"], kind="rows")
         api.post("templates/", name=f"template{suffix}", from_rule=rule["id"])
         api.post("/tokens/", name=f"token{suffix}")
+        api.post("group-roles/", group=f"group{suffix}")
+        api.post("service-accounts/", name=f"load{suffix}")
+        token = api.post(f"service-accounts/load{suffix}/tokens/", name="gate")
+        if not suffix:  # The site admin's own token has the id 1.
+            Token.objects.filter(pk=token["id"]).update(id=0)
         file = ContentFile(b"a,b\n1,2\n", f"upload{suffix}.csv")
         api.client.post("/api/v1/projects/shop/uploads/", {"file": file})
         against = {"table": "orders", "filter": "id > 1"}

@@ -10,6 +10,7 @@ _ARGUMENTS = {
     "key": "x",
     "code": "1",
     "token": "x",
+    "token_id": 0,
     "uidb64": "x",
 }
 

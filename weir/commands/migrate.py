@@ -2,6 +2,8 @@
 
 from argparse import ArgumentParser, Namespace
 
+from django.conf import settings
+
 from weir.startup import open_store, warn_of_wrong_key
 
 
@@ -15,5 +17,9 @@ def run(arguments: Namespace) -> int:
     from projects.people import accounts  # It needs Django to be set up.
 
     if accounts.needs_setup():
-        print(f"Create the first admin with this one-time link:\n  {accounts.setup_link()}")
+        print(
+            f"Create the first admin with this one-time link:\n  {accounts.setup_link()}"
+            if settings.WEIR_PASSWORDS
+            else "To create the first admin, run: weir user sign-in-link NAME --admin"
+        )
     return 0

@@ -17,8 +17,8 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     open_store()
-    from projects.models import Token, User
-    from projects.people.accounts import create_user  # These need Django to be set up.
+    from projects.models import Token, User  # These need Django to be set up.
+    from projects.people.accounts import create_user, require_active
 
     user = User.objects.filter(username=arguments.user).first()
     if user is None and not arguments.create_admin:
@@ -27,6 +27,7 @@ def run(arguments: Namespace) -> int:
         raise InputError(f"The user '{user}' exists already, and is not a site admin.")
     try:
         user = user or create_user(arguments.user, is_site_admin=True)
+        require_active(user)
     except ValidationError as error:
         raise InputError(" ".join(error.messages)) from None
     print(Token.issue(user, "command line")[1])

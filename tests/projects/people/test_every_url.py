@@ -13,8 +13,9 @@ LEVELS = ["anyone", "user", "viewer", "data_viewer", "editor", "admin", "site_ad
 # What it takes to read a URL, and to change anything through it.
 NEEDS = {
     ("anyone", "anyone"): """health readiness setup login forgot-password set-password ack-link
-        api:schema api:manual""",
-    ("user", "user"): """home logout change-password contact language tokens token-revoke
+        api:schema api:manual sign-in-code recover sso sso-callback""",
+    ("user", "user"): """security second-factor-new second-factor-remove recovery-codes
+        sso-connect home logout change-password contact language tokens token-revoke
         shared-list shared api:me api:tokens-list api:tokens-detail api:shared-list
         api:shared-results api:me-password""",
     ("user", "site_admin"): "api:projects-list",
@@ -35,7 +36,7 @@ NEEDS = {
         api:incidents-failures api:incidents-timeline api:deliveries-list api:deliveries-detail
         api:templates-list api:templates-detail""",
     ("viewer", "admin"): """members api:projects-detail api:members-list api:members-detail
-        api:channels-list api:channels-detail""",
+        api:grouproles-list api:grouproles-detail api:channels-list api:channels-detail""",
     ("viewer", "site_admin"): "api:projectsources-list",
     ("data_viewer", "data_viewer"): """differences differences-csv file api:files-list
         api:files-detail api:files-content api:files-rows api:files-csv
@@ -68,10 +69,15 @@ NEEDS = {
         template-edit template-delete run-retry-export api:templates-apply api:runs-retry-export
         api:profiles-add-rules api:rules-preview-schedule""",
     ("admin", "admin"): """project-settings audit member-role member-remove channel-new channel-edit
+        group-new group-role group-remove service-accounts service-account service-account-role
+        service-account-delete service-token-revoke api:serviceaccounts-list
+        api:serviceaccounts-detail api:servicetokens-list api:servicetokens-detail
         channel-test channel-verify channel-delete delivery-again shares share-end
         api:projectaudit-list api:channels-test api:channels-verify api:deliveries-send-again
         api:shares-list api:shares-detail""",
     ("site_admin", "site_admin"): """site-audit project-new users user-edit user-password-link
+        user-remove-second-factor user-disconnect api:users-remove-second-factor
+        api:users-disconnect
         sources source source-new source-new-test source-edit source-test source-delete grant-new
         grant-edit grant-revoke api:users-list api:users-detail api:users-password-link
         api:siteaudit-list api:sources-list api:sources-detail api:sources-test api:grants-list
@@ -82,7 +88,7 @@ KNOWN = {name: levels for levels, names in NEEDS.items() for name in names.split
 URLS = [each for each in patterns() if each[0] not in ("metrics", "api:not-found")]
 # Their id is that of something of the site admin's own, or they are links that need a real key.
 OWN = {"token-revoke", "shared", "api:tokens-detail", "api:shared-results"}
-LINKS = {"setup", "ack-link"}
+LINKS = {"setup", "ack-link", "recover"}
 
 
 def requests():

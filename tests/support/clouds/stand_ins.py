@@ -21,6 +21,8 @@ _PACKAGES = {
         httpcore==1.0.9 httpx==0.29.0 opentelemetry-sdk==1.46.2 orjson==3.13.0 protobuf==7.37.1
         opentelemetry-semantic-conventions==0.67b2 pydantic-settings==2.17.0 python-dotenv==1.2.5
         sqlglot==30.11.0 starlette==1.11.2 structlog==26.1.0 uvicorn==0.58.0""",
+    "oidc": """authlib==1.6.12 blinker==1.9.0 flask==3.1.3 h11==0.16.0 htpy==26.5.1 httpcore==1.0.9
+        httpx==0.29.0 itsdangerous==2.2.0 jinja2==3.1.6 oidc-provider-mock==0.3.4""",
     "snowflake": """asn1crypto==1.5.1 fakesnow==0.12.1 h11==0.16.0 platformdirs==4.16.0
         pyopenssl==26.5.1 snowflake-connector-python==4.8.1 sqlglot==30.22.0 starlette==1.11.2
         uvicorn==0.58.0""",

@@ -1,0 +1,1 @@
+"""Accounts for pipelines, which belong to a project and to no person."""
