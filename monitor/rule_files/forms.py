@@ -44,7 +44,7 @@ class RuleFileForm(forms.Form):
     )
 
     def __init__(self, data: Any, files: Any, project: Project) -> None:
-        super().__init__(data and data.copy(), files)
+        super().__init__(None if data is None else data.copy(), files)
         set_choices(self, "source", source_choices(project))
 
     def clean(self) -> None:
