@@ -19,7 +19,13 @@ from projects.audit.audit import Secret, State, fields, watch
 from projects.store.encryption import WrongKeyError, unseal
 
 _LIMITS = fields(
-    "kind", "location", "timeout_seconds", "max_runs", "functions", "allowed_parameters"
+    "kind",
+    "location",
+    "timeout_seconds",
+    "max_runs",
+    "functions",
+    "allowed_parameters",
+    "references",
 )
 
 
@@ -31,7 +37,8 @@ def _opened(sealed: str) -> Secret:
 
 
 def _channel(row: Channel) -> State:
-    return fields("name", "kind", "destination")(row) | {"settings": _opened(row.sealed_settings)}
+    shown = fields("name", "kind", "destination", "references")
+    return shown(row) | {"settings": _opened(row.sealed_settings)}
 
 
 def watch_models() -> None:

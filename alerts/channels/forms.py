@@ -20,7 +20,7 @@ class ChannelForm(forms.Form):
         super().__init__(data, initial={"name": channel.name})
         self._kind = KINDS[channel.kind]
         self._parameters = add_parameters(self, self._kind, stored_settings(channel))
-        mention_references(self, self._kind.secret_names())
+        mention_references(self, self._kind.secret_names(), channel.references)
 
     def settings(self) -> dict[str, Any]:
         """A secret that is left empty stays as it is. Any other setting is unset."""

@@ -44,8 +44,10 @@ def save_channel(
         raise ValidationError({"name": _("Another channel has this name.")})
     before = stored_settings(channel)
     merged = {key: value for key, value in (before | changes).items() if value is not None}
-    references = KINDS[channel.kind].references_in(merged)
-    if not (by_site_admin or references.items() <= before.items()):
+    unchanged = before.keys() - changes.keys()
+    references = {name: text for name, text in channel.references.items() if name in unchanged}
+    references |= KINDS[channel.kind].references_in(changes)
+    if not (by_site_admin or references.items() <= channel.references.items()):
         raise ValidationError(_("Only a site admin can make a secret name a variable or a file."))
     transport = validated(KINDS[channel.kind], merged | _secrets_named(references))
     settings = transport.model_dump(mode="json") | references
@@ -61,7 +63,7 @@ def save_channel(
     if settings != before:
         _verify(channel, transport, now)
         channel.paused_until = None
-    channel.sealed_settings = seal(settings)
+    channel.sealed_settings, channel.references = seal(settings), references
     with use_language(channel.project.language):
         channel.destination, channel.addresses = transport.destination, list(transport.addresses)
     channel.save()

@@ -26,6 +26,8 @@ class Channel(models.Model):
     name = models.CharField(max_length=100)
     kind = models.CharField(max_length=20)
     sealed_settings = models.TextField()
+    # The settings that name a variable or a file, each with what it names.
+    references = models.JSONField(default=dict, blank=True)
     # Both follow from the settings, and are kept apart so that only sending opens a secret.
     destination = models.TextField()
     addresses = models.JSONField(default=list)
@@ -88,12 +90,11 @@ class Channel(models.Model):
     def transport(self) -> Transport:
         """Raises WrongKeyError or SecretReferenceError if a secret cannot be had."""
         settings = {} if self.is_built_in else unseal(self.sealed_settings)
-        references = self.transport_class.references_in(settings)
-        secrets = {name: resolve(reference) for name, reference in references.items()}
+        secrets = {name: resolve(reference) for name, reference in self.references.items()}
         try:
             return self.transport_class.model_validate(settings | secrets)
         except pydantic.ValidationError:
-            if not references:
+            if not secrets:
                 raise
             problem = _("The secret's variable or file holds a value that this channel cannot use.")
             raise SecretReferenceError(problem) from None

@@ -17,6 +17,8 @@ from checks.engines.sources import Address
 # The fields that have a place of their own in a URL. The others come after its ?.
 _URL_PARTS = {name: name for name in ("host", "port", "database", "username", "password")}
 _URL_PARTS["path"] = "database"
+# These are no secret, but change whenever Vault or a cloud rotates one.
+_LOGIN_NAMES = {"username", "access_key_id", "client_id"}
 _SOUNDS_SECRET = re.compile("pass|pwd|secret|token|key", re.IGNORECASE)
 
 
@@ -76,6 +78,16 @@ class Settings(BaseModel):
     def is_secret(cls, name: str) -> bool:
         field = cls.model_fields.get(name)
         return Secret() in field.metadata if field else bool(_SOUNDS_SECRET.search(name))
+
+    @classmethod
+    def login_in(cls, address: Address) -> dict[str, str]:
+        """Its secrets and the names that go with them. None of it is part of the location."""
+        parts = {"username": address.username} if "username" in cls.model_fields else {}
+        return (parts | {"password": address.password}) | {
+            name: text
+            for name, text in address.options.items()
+            if name in _LOGIN_NAMES or cls.is_secret(name)
+        }
 
     @classmethod
     def location(cls, address: Address) -> str:

@@ -1,5 +1,6 @@
 """A source belongs to the site. A grant lets one project read some or all of it."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 from django.core.validators import MaxValueValidator, MinValueValidator
@@ -17,23 +18,21 @@ from projects.store.encryption import WrongKeyError, unseal
 from projects.web.languages import translated
 
 
-def with_secrets_read(address: sources.Address) -> sources.Address:
-    """With each reference replaced by what it names now. Vault rotates a username too."""
-    is_secret = engine_class(address.scheme).settings_model.is_secret
+def with_secrets_read(address: sources.Address, named: Mapping[str, str]) -> sources.Address:
+    """With each of these references replaced by what it names now."""
     try:
-        return replace(
-            address,
-            username=references.resolve(address.username),
-            password=references.resolve(address.password),
-            options={
-                name: references.resolve(text) if is_secret(name) else text
-                for name, text in address.options.items()
-            },
-        )
+        secrets = {name: references.resolve(reference) for name, reference in named.items()}
     except references.SecretUnavailableError as error:
         raise SourceUnavailableError(str(error)) from None
     except references.SecretReferenceError as error:
         raise SourceError(str(error)) from None
+    options = {name: secrets.pop(name, text) for name, text in address.options.items()}
+    return replace(
+        address,
+        username=secrets.get("username", address.username),
+        password=secrets.get("password", address.password),
+        options=options,
+    )
 
 
 class Source(models.Model):
@@ -43,6 +42,8 @@ class Source(models.Model):
     uploads_of = models.OneToOneField(Project, models.CASCADE, null=True, related_name="+")
     kind = models.CharField(max_length=20)
     sealed_url = models.TextField()
+    # The parts of its login that name a variable or a file, each with what it names.
+    references = models.JSONField(default=dict, blank=True)
     # The address without its login or options.
     location = models.TextField()
     # As they were when it was last reached.
@@ -107,7 +108,7 @@ class Source(models.Model):
     def opened_to(self, schemas: list[str] | None, *, is_writable: bool = False) -> sources.Source:
         parameters = self.allowed_parameters
         return sources.Source(
-            with_secrets_read(self.address()),
+            with_secrets_read(self.address(), self.references),
             schemas=None if schemas is None else frozenset(schemas),
             functions=frozenset(name.lower() for name in self.functions),
             timeout_seconds=self.timeout_seconds,

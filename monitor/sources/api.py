@@ -26,6 +26,9 @@ class SourceSerializer(serializers.ModelSerializer[Source]):
     allowed_parameters = names(max_length=1000, allow_null=True)
     schemas = names(read_only=True)
     self_test_failures = names(read_only=True, help_text="What the server got wrong.")
+    references = serializers.DictField(
+        child=serializers.CharField(), read_only=True, help_text="Where its secrets are kept."
+    )
     problem = serializers.CharField(
         read_only=True, required=False, help_text="Why it could not be reached when it was saved."
     )
@@ -33,7 +36,7 @@ class SourceSerializer(serializers.ModelSerializer[Source]):
     class Meta:
         model = Source
         fields = """id name url kind location schemas timeout_seconds max_runs functions
-            allowed_parameters problem self_test self_test_failures""".split()
+            allowed_parameters references problem self_test self_test_failures""".split()
         read_only_fields = ["kind", "location", "self_test"]
 
     def create(self, data: dict[str, Any]) -> Source:

@@ -24,7 +24,6 @@ from projects.web.parameters import (
     WordsField,
     add_parameters,
     mention_references,
-    stands_for,
 )
 from projects.web.validation import refusing
 
@@ -118,7 +117,13 @@ class SourceForm(forms.ModelForm[Source]):
             shown, kind=kind, options=urlencode(sorted(options.items()), safe="/:,")
         )
         for name in self._secrets.keys() & self.fields.keys():
-            self.fields[name].widget.attrs["placeholder"] = stands_for(self._secrets[name])
+            self.fields[name].widget.attrs["placeholder"] = _("Unchanged")
+        secrets = {
+            name
+            for each, names in self._boxes.items()
+            for name in filter(self._engines[each].settings_model.is_secret, names)
+        }
+        mention_references(self, secrets, source.references)
         for name in self._setting_names:
             kinds = [kind for kind, names in self._boxes.items() if name in names]
             only_when(self, f"kind={' '.join(kinds)}", name)
@@ -128,7 +133,6 @@ class SourceForm(forms.ModelForm[Source]):
         names = add_parameters(self, engine.settings_model, {}, _WIDGETS)
         for name in names:
             self.fields[name].required = False
-        mention_references(self, filter(engine.settings_model.is_secret, names))
         return [*names, "options"] if engine.settings_model.options() else names
 
     @property

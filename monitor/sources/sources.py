@@ -14,6 +14,7 @@ from monitor.jobs.warehouse import site_reader
 from monitor.models import Grant, Source
 from monitor.models.sources import with_secrets_read
 from projects.models import Project
+from projects.store import references
 from projects.store.encryption import seal
 from projects.web.validation import refusing
 
@@ -26,10 +27,12 @@ def set_url(source: Source, url: str) -> None:
     if PurePath(url).is_absolute():
         url = local_files(url).as_url()
     with refusing(ValueError, CheckError, on="url"):
-        address = with_secrets_read(Address.parse(url))
+        address = Address.parse(url)
         engine = engine_class(address.scheme)
+        named = references.among(engine.settings_model.login_in(address))
+        address = with_secrets_read(address, named)
         source.kind, source.location = engine.kind, engine.settings_model.location(address)
-    source.sealed_url = seal(url)
+    source.sealed_url, source.references = seal(url), named
 
 
 def reach(source: Source) -> list[str]:

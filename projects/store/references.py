@@ -1,10 +1,13 @@
 """Secrets that are kept elsewhere. `env:NAME` names a variable, and `file:PATH` a file.
 
 Only the reference is stored. It is read at each use, so the secret can be rotated under Weir.
+A source or a channel lists its references when it is saved. Stored text that only looks like one
+is never read as one.
 """
 
 import os
 import re
+from collections.abc import Mapping
 from pathlib import Path
 
 from django.conf import settings
@@ -12,6 +15,8 @@ from django.utils.translation import gettext as _
 
 _REFERENCE = re.compile(r"env:|file:(?!//)")
 _MAX_BYTES = 64 * 1024
+# A shorter text can be part of an unrelated secret by chance.
+_UNIQUE_LENGTH = 12
 _OWN_VARIABLES = """WEIR_OLD_SECRET_KEY WEIR_DATABASE_URL WEIR_BROKER_URL WEIR_EMAIL_URL
     WEIR_OIDC_CLIENT_SECRET WEIR_WEBHOOK_PROXY WEIR_HEARTBEAT_URL WEIR_TOKEN""".split()
 
@@ -24,19 +29,19 @@ class SecretUnavailableError(SecretReferenceError):
     """The reference is allowed, and may be readable later, as in the middle of a rotation."""
 
 
-def is_reference(value: object) -> bool:
-    return isinstance(value, str) and bool(_REFERENCE.match(value))
+def among(entered: Mapping[str, object]) -> dict[str, str]:
+    """The references, without the spaces that come with pasting one."""
+    texts = {name: text.strip() for name, text in entered.items() if isinstance(text, str)}
+    return {name: text for name, text in texts.items() if _REFERENCE.match(text)}
 
 
-def resolve(value: str) -> str:
-    """The secret that a reference names. Any other text is its own secret."""
-    if not is_reference(value):
-        return value
-    kind, _colon, name = value.partition(":")
+def resolve(reference: str) -> str:
+    """The secret that it names now."""
+    kind, _colon, name = reference.partition(":")
     secret = (_variable(name) if kind == "env" else _file(name)).rstrip("\r\n")
     if not secret:
         raise SecretUnavailableError(_("The secret's variable or file is empty."))
-    if _own_secrets() & {secret, *secret.split()}:
+    if any(_holds(secret, own) for own in _own_secrets()):
         raise SecretReferenceError(_("A reference cannot name one of Weir's own secrets."))
     return secret
 
@@ -92,8 +97,13 @@ def _file(name: str) -> str:
     return text
 
 
+def _holds(text: str, secret: str) -> bool:
+    """As a file of settings does, among other things."""
+    return secret in (text if len(secret) >= _UNIQUE_LENGTH else [text, *text.split()])
+
+
 def _own_secrets() -> set[str]:
     """By value, since the operator may have mounted one in the folder, under any name."""
     keys = settings.WEIR_KEY_FILE.read_text().split() if settings.WEIR_KEY_FILE else []
     given = (os.getenv(name, "") for name in _OWN_VARIABLES)
-    return {each.rstrip("\r\n") for each in (settings.SECRET_KEY, *keys, *given)}
+    return {each.strip() for each in (settings.SECRET_KEY, *keys, *given)}

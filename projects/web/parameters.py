@@ -58,19 +58,20 @@ class YamlField(forms.CharField):
         return documents[0].data if documents else None
 
 
-def stands_for(secret: object) -> str:
-    """What the empty box of a stored secret shows. A reference is no secret itself."""
-    return str(secret) if references.is_reference(secret) else _("Unchanged")
-
-
-def mention_references(form: forms.BaseForm, secrets: Iterable[str]) -> None:
-    for field in (form.fields[name] for name in secrets):
+def mention_references(
+    form: forms.BaseForm, secrets: Iterable[str], stored: Mapping[str, str]
+) -> None:
+    """A secret's empty box shows its reference, which is no secret itself."""
+    for name in secrets:
+        field = form.fields[name]
         field.help_text = f"{field.help_text} {references.hint()}".strip()
+        if name in stored and "placeholder" in field.widget.attrs:
+            field.widget.attrs["placeholder"] = stored[name]
 
 
 def _secret(info: FieldInfo, options: dict[str, Any]) -> forms.Field:
     stored = options.pop("initial")
-    hint = {"placeholder": stands_for(stored)} if stored else {}
+    hint = {"placeholder": _("Unchanged")} if stored else {}
     options["required"] &= not stored
     return forms.CharField(widget=forms.TextInput({"autocomplete": "off", **hint}), **options)
 

@@ -26,6 +26,7 @@ _FINAL = "ILLEGAL INVALID MISSING DENY NOT_SUPPORT NOT_EXISTS LENGTH_LIMIT BLACK
 
 class Aliyun(Sms):
     label = gettext_noop("SMS by Aliyun")
+    login_names = ["access_key_id"]
 
     access_key_id: str = setting("text", "AccessKey ID", pattern=r"^[A-Za-z0-9.]+$")
     access_key_secret: str = setting("secret", gettext_noop("AccessKey secret"), min_length=1)

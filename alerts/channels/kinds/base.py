@@ -14,7 +14,7 @@ from alerts.channels.errors import DeliveryError
 from alerts.channels.outbound import Answer
 from alerts.delivery.notices import Message
 from projects.models import PHONE
-from projects.store.references import is_reference
+from projects.store import references
 
 # Shorter parts of a URL are words such as `hook`, not keys.
 _SHORTEST_KEY = 8
@@ -33,6 +33,8 @@ class Transport(BaseModel):
     # Whether the notices of one run share a message.
     groups: ClassVar[bool] = True
     has_challenge: ClassVar[bool] = False
+    # Settings that are no secret, but change whenever one is rotated.
+    login_names: ClassVar[Sequence[str]] = ()
     # The provider's, as (messages, seconds).
     rate_limits: ClassVar[Sequence[tuple[int, int]]] = ()
 
@@ -86,9 +88,9 @@ class Transport(BaseModel):
 
     @classmethod
     def references_in(cls, settings: Mapping[str, Any]) -> dict[str, str]:
-        """The secrets among them that name a variable or a file."""
-        names = cls.secret_names()
-        return {name: settings[name] for name in names if is_reference(settings.get(name))}
+        """Those that may name a variable or a file, and do."""
+        names = [*cls.secret_names(), *cls.login_names]
+        return references.among({name: settings.get(name) for name in names})
 
 
 def setting(widget: str, title: str, description: str = "", **options: Any) -> Any:

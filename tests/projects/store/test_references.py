@@ -4,15 +4,16 @@ import os
 from dataclasses import replace
 
 import pytest
+from django.core.exceptions import ValidationError
 
 from alerts.channels.kinds import KINDS
 from alerts.models import Channel
-from checks.engines import ENGINES, engine_class
+from checks.engines import engine_class
 from checks.engines.sources import Address
 from monitor.models import Source
-from monitor.models.sources import with_secrets_read
+from monitor.sources.sources import set_url
 from projects.models import AuditEntry
-from projects.store.encryption import unseal
+from projects.store.encryption import seal, unseal
 from projects.store.references import SecretReferenceError, resolve
 from tests.support.console import Api, member, signed_in, work
 
@@ -64,6 +65,7 @@ def test_a_rotation_through_links_is_followed(vault):
         ("file:long", "64 KB"),
         ("file:wide", "UTF-8"),
         ("file:key", "Weir's own"),
+        ("file:settings", "Weir's own"),
     ],
 )
 def test_a_reference_that_is_not_allowed_or_not_usable_is_refused(
@@ -77,6 +79,7 @@ def test_a_reference_that_is_not_allowed_or_not_usable_is_refused(
     (vault / "long").write_text("hush" * 20_000)
     (vault / "wide").write_text("hush", "utf-16")
     (vault / "key").write_text(f"{settings.SECRET_KEY}\n")
+    (vault / "settings").write_text(f'A=1\nWEIR_SECRET_KEY="{settings.SECRET_KEY}"\n')
 
     with pytest.raises(SecretReferenceError, match=said) as refusal:
         resolve(reference.format(vault=vault))
@@ -99,18 +102,75 @@ def test_nothing_can_be_named_until_the_operator_allows_it(api):
     assert "WEIR_SECRETS_DIR" in api.refusal("channels/", name="a", kind="slack", url="file:one")
 
 
-def test_every_engines_secrets_can_be_references_and_nothing_else(vault):
-    for kind in ENGINES:
-        model = engine_class(kind).settings_model
-        address = Address(kind, password="env:DQ_ONE", database="env:DQ_ONE")
-        options = dict.fromkeys(model.options(), "env:DQ_ONE")
+def read_by_source(url):
+    source = Source()
+    set_url(source, url)
+    assert "hush" not in f"{source.location} {source.references} {unseal(source.sealed_url)}"
+    address = source.opened_to(None).address
+    return engine_class(source.kind).settings_model.values_in(address)
 
-        read = with_secrets_read(replace(address, options=options))
 
-        assert (read.password, read.database) == ("hush", "env:DQ_ONE")
-        assert {name for name in options if read.options[name] == "hush"} == set(
-            filter(model.is_secret, options)
-        )
+@pytest.mark.parametrize(
+    ("url", "names"),
+    [
+        (
+            "postgresql://{0}:{0}@db/{0}?sslpassword={0}&sslmode={0}",
+            "username password sslpassword",
+        ),
+        ("mysql://weir:{0}@db/shop?ssl_key_password={0}", "password ssl_key_password"),
+        ("hive://weir:{0}@db/shop", "password"),
+        ("clickhouse://weir:{0}@db/shop", "password"),
+        ("trino://weir@db/hive?access_token={0}", "access_token"),
+        ("sqlalchemy+mssql://weir:{0}@db/shop?odbc_connect={0}", "password odbc_connect"),
+        ("bigquery://project/shop?service_account_key={0}", "service_account_key"),
+        (
+            "snowflake://{0}:{0}@account/shop?private_key={0}&oauth_token={0}",
+            "username password private_key oauth_token",
+        ),
+        (
+            "databricks://token:{0}@db?http_path=/sql&client_id={0}&client_secret={0}",
+            "access_token client_id client_secret",
+        ),
+        (
+            "s3://lake?access_key_id={0}&secret_access_key={0}&session_token={0}",
+            "access_key_id secret_access_key session_token",
+        ),
+        ("gs://lake?service_account_key={0}", "service_account_key"),
+        ("abfss://lake@account?account_key={0}", "account_key"),
+        ("abfss://lake@account?sas_token={0}", "sas_token"),
+        (
+            "abfss://lake@account?tenant_id=a&client_id={0}&client_secret={0}",
+            "client_id client_secret",
+        ),
+        (
+            "iceberg://?catalog_type=sql&database_url={0}&access_token={0}",
+            "database_url access_token",
+        ),
+    ],
+)
+def test_every_engines_login_can_be_references_and_nothing_else(vault, url, names):
+    read = read_by_source(url.format("env%3ADQ_ONE"))
+
+    assert {name for name, value in read.items() if value == "hush"} == set(names.split())
+
+
+def test_a_container_is_no_username_and_so_shows_no_secret(vault):
+    with pytest.raises(ValidationError, match="bucket is missing or not valid"):
+        read_by_source("abfss://env%3ADQ_ONE@account")
+
+
+def test_stored_text_that_looks_like_a_reference_stays_a_secret(api, pages, vault, receiver):
+    """As in a store of 0.1.0, where a project's admin could enter any text."""
+    source = Source(sealed_url=seal("postgresql://weir:env:DQ_ONE@db/shop"))
+    made = api.post("channels/", name="bot", kind="dingtalk", url=receiver.url)
+    stored = seal({"url": receiver.url, "secret": "env:DQ_ONE"})
+    Channel.objects.filter(name="bot").update(sealed_settings=stored)
+
+    api.patch(f"channels/{made['id']}/", name="new")
+
+    assert source.opened_to(None).address.password == "env:DQ_ONE"
+    assert Channel.objects.get(name="new").transport().secret == "env:DQ_ONE"
+    assert "DQ_ONE" not in pages.get(f"/p/shop/channels/{made['id']}/edit/").text
 
 
 def test_a_source_reads_its_login_at_each_use(api, pages, vault, postgres, monkeypatch):
@@ -126,6 +186,9 @@ def test_a_source_reads_its_login_at_each_use(api, pages, vault, postgres, monke
     (vault / "password").unlink()
     assert "no file password" in api.refusal(f"{path}test/")
     assert unseal(Source.objects.get().sealed_url) == url
+    named = {"username": "env:DQ_USER", "password": "file:password"}
+    assert api.get(path)["references"] == named
+    assert AuditEntry.objects.get(action="created source").differences["references"][1] == named
     assert 'placeholder="file:password"' in pages.get(f"{path}edit/").text
 
 
@@ -145,12 +208,13 @@ def test_a_channel_follows_its_secret_and_says_when_it_is_unusable(api, vault, r
     assert unseal(Channel.objects.get(name="hook").sealed_settings)["url"] == "file:url"
 
 
-def test_only_a_site_admin_names_a_secret_of_any_kind_of_channel(project, vault):
+@pytest.mark.parametrize("reference", ["env:DQ_ONE", " env:DQ_ONE", "\u3000file:one\n"])
+def test_only_a_site_admin_names_a_secret_of_any_kind_of_channel(project, vault, reference):
     api = Api(member(project, "admin"))
 
     for kind, transport in KINDS.items():
-        for name in transport.secret_names():
-            refusal = api.refusal("channels/", name="a", kind=kind, **{name: "env:DQ_ONE"})
+        for name in [*transport.secret_names(), *transport.login_names]:
+            refusal = api.refusal("channels/", name="a", kind=kind, **{name: reference})
             assert "Only a site admin" in refusal
 
 
@@ -172,3 +236,20 @@ def test_a_named_secret_is_sent_and_kept_out_of_the_log(api, vault, receiver):
     work()
 
     assert "*** is wrong" in str(api.list("deliveries/"))
+
+
+def test_a_key_and_its_id_are_rotated_together(api, pages, vault):
+    pair = {"access_key_id": "file:id", "access_key_secret": "file:key"}
+    for name in ("id", "key"):
+        (vault / name).write_text("first")
+    made = api.post(
+        "channels/", name="sms", kind="aliyun", sign_name="Shop", template_code="SMS_1", **pair
+    )
+    form = pages.get(f"/p/shop/channels/{made['id']}/edit/").text
+
+    for name in ("id", "key"):
+        (vault / name).write_text("second")
+
+    transport = Channel.objects.get(name="sms").transport()
+    assert (transport.access_key_id, transport.access_key_secret) == ("second", "second")
+    assert ('value="file:id"' in form, 'placeholder="file:key"' in form) == (True, True)
