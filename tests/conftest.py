@@ -19,6 +19,7 @@ pytest_plugins = [
     "tests.support.console",
     "tests.support.everything",
     "tests.support.receivers",
+    "tests.support.providers",
     "tests.support.sites",
     "tests.support.sign_on",
     "tests.support.browser",

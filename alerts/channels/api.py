@@ -43,7 +43,7 @@ class ChannelSerializer(serializers.ModelSerializer[Channel]):
 
 
 class Channels(ProjectViewSet, viewsets.ModelViewSet[Channel]):
-    """Where alerts go. A webhook is saved only once it has answered the challenge."""
+    """Where alerts go. The kind `webhook` is saved only once it has answered the challenge."""
 
     queryset = Channel.objects.all()
     serializer_class = ChannelSerializer

@@ -73,7 +73,7 @@ def save_channel(
 
 def verify(channel: Channel, now: datetime) -> None:
     if not channel.has_challenge:
-        raise ValidationError(_("Only a webhook has a challenge. Send a test instead."))
+        raise ValidationError(_("This kind of channel has no challenge. Send a test instead."))
     with refusing(WrongKeyError, SecretReferenceError):
         _verify(channel, channel.transport(), now)
 

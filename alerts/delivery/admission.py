@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 from django.db.models import Q
 from django.utils.translation import gettext as _
 
-from alerts.delivery import fallbacks, outbox, waiting
+from alerts.delivery import fallbacks, outbox, tracking, waiting
 from alerts.delivery.routes import to_member
 from alerts.incidents import rechecks, silences
 from alerts.incidents.policies import midnight
@@ -87,6 +87,8 @@ def _withhold_unwanted(delivery: Delivery, items: list[Item], now: datetime) -> 
         if item.kind != "alarm":
             if not _was_notified(delivery, incident):
                 item.withheld = _("The alarm was never sent here.")
+            elif item.kind == "ack" and not in_force.is_acked(incident.subject):
+                item.withheld = _("The ACK has ended.")
         elif silence := in_force.over(incident.scopes):
             item.withheld = silences.reason_to_withhold(silence)
         if item.withheld:
@@ -96,6 +98,9 @@ def _withhold_unwanted(delivery: Delivery, items: list[Item], now: datetime) -> 
 
 
 def _was_notified(recovery: Delivery, incident: Incident) -> bool:
+    if recovery.channel.tracks_incidents:
+        tried = {"delivery__channel": recovery.channel, "delivery__attempt__gt": 0}
+        return tracking.alarms_out([incident]).filter(**tried).exists()
     same = Q(route=recovery.route)
     if recovery.user:  # Their address can have changed.
         same |= Q(user=recovery.user, channel=recovery.channel)

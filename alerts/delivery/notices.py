@@ -9,10 +9,11 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 from pydantic import BaseModel
 
-Kind = Literal["alarm", "recovery", "dismissal", "notice", "test"]
+Kind = Literal["alarm", "ack", "recovery", "dismissal", "notice", "test"]
 
 KIND_NAMES = {
     "alarm": gettext_lazy("alarm"),
+    "ack": gettext_lazy("acknowledgement"),
     "recovery": gettext_lazy("recovery"),
     "dismissal": gettext_lazy("dismissal"),
     "notice": gettext_lazy("notice"),
@@ -73,6 +74,17 @@ class Notice(BaseModel, frozen=True):
 
 
 @dataclass(frozen=True, kw_only=True)
+class TrackedIncident:
+    """An incident, for a receiver that keeps its own record of it."""
+
+    id: int
+    # Unlike the id, it is not also that of an incident on another site.
+    key: str
+    url: str
+    priority: str
+
+
+@dataclass(frozen=True, kw_only=True)
 class Message:
     """Notices of one kind, on their way to one recipient."""
 
@@ -88,6 +100,8 @@ class Message:
     ack_url: str
     # What follows /m/ in a short link to what the message is about.
     code: str = ""
+    # Only for a channel that tracks incidents.
+    incident: TrackedIncident | None = None
 
     @property
     def kind(self) -> Kind:

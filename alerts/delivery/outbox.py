@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from django.core.exceptions import ValidationError
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils.text import format_lazy
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, gettext_noop
@@ -36,6 +36,10 @@ class Notification:
     incident: Incident | None = None
     hours: Hours | None = None
     is_forced: bool = False
+
+    @property
+    def is_wanted(self) -> bool:
+        return self.notice.kind != "notice" or self.route.channel.transport_class.takes_notices
 
     def due_at(self, now: datetime) -> datetime:
         return self.hours.next_open(now) if self.hours else now
@@ -82,7 +86,7 @@ def announce(project: Project, event: Event, now: datetime) -> None:
 
 def queue(notifications: Sequence[Notification], now: datetime) -> list[Delivery]:
     """Those of one kind, route and time share a delivery, if their channel groups them."""
-    if not notifications:
+    if not (notifications := [each for each in notifications if each.is_wanted]):
         return []
     _supersede_older(notifications, now)
     groups: dict[Hashable, list[Notification]] = {}
@@ -120,6 +124,11 @@ def send_again(delivery: Delivery, now: datetime) -> Delivery:
         if not delivery.can_be_sent_again:
             problem = gettext_lazy("The message has no address. {problem}")
             raise ValidationError(format_lazy(problem, problem=delivery.problem))
+        is_stale = Q(kind="alarm", incident__resolved_at__isnull=False)
+        if channel.tracks_incidents and delivery.items.filter(is_stale).exists():
+            raise ValidationError(
+                gettext_lazy("The incident is resolved, and this alarm would open it again there.")
+            )
         kept = ("channel", "recipient", "user", "route", "fallbacks")
         same = {name: getattr(delivery, name) for name in kept}
         copy = Delivery.enqueue(now, queue=delivery.queue, **same)
@@ -148,10 +157,14 @@ def alarms_not_lost(*incidents: Incident) -> QuerySet[Delivery]:
     return carrying_alarm(*incidents).exclude(status__in=lost)
 
 
-def earlier_unsent(delivery: Delivery, items: Iterable[Item]) -> list[Delivery]:
+def earlier_unsent(delivery: Delivery, items: Sequence[Item]) -> list[Delivery]:
     """Unsent messages of the same subjects, which a recovery or a new alarm must not overtake."""
     subjects = {item.subject for item in items if item.subject}
-    older = Item.objects.filter(subject__in=subjects, withheld="", delivery__lt=delivery.pk)
+    # One that was withheld while it was on its way may still arrive.
+    is_coming = Q(withheld="") | Q(delivery__state=State.RUNNING)
+    older = Item.objects.filter(is_coming, subject__in=subjects, delivery__lt=delivery.pk)
+    if any(item.kind == "ack" for item in items):  # It is for the alarms that have gone out.
+        older = older.exclude(delivery__status=Delivery.Status.HELD, delivery__state=State.QUEUED)
     own = older.filter(delivery__channel__project=delivery.channel.project_id)
     waiting = own.filter(delivery__finished_at=None).select_related("delivery")
     return [each.delivery for each in waiting if each.delivery.route == delivery.route]

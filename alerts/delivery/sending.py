@@ -13,10 +13,10 @@ from django.utils.translation import gettext as _
 from alerts.channels.errors import DeliveryError
 from alerts.channels.kinds.base import Transport
 from alerts.delivery import admission, fallbacks, health, links, waiting
-from alerts.delivery.notices import Message, Notice, one_line
+from alerts.delivery.notices import Message, Notice, TrackedIncident, one_line
 from alerts.delivery.outbox import SENDERS_PER_CHANNEL
 from alerts.locking import locked
-from alerts.models import Channel, Delivery, Item
+from alerts.models import Channel, Delivery, Incident, Item
 from projects.jobs.jobs import State
 from projects.people.accounts import public_url
 from projects.store.encryption import WrongKeyError
@@ -110,6 +110,19 @@ def _message(delivery: Delivery, items: list[Item]) -> Message:
         inbox_url=public_url(reverse("incidents", args=[project.name])),
         ack_url=links.ack_url(delivery) if can_be_acked else "",
         code=int_to_base36(delivery.pk),
+        incident=_tracked(items[0]) if delivery.channel.tracks_incidents else None,
+    )
+
+
+def _tracked(item: Item) -> TrackedIncident | None:
+    incident = Incident.objects.as_of(timezone.now()).filter(items=item).first()
+    if incident is None:
+        return None
+    return TrackedIncident(
+        id=incident.pk,
+        key=f"weir-{incident.pk}-{int(incident.opened_at.timestamp())}",
+        url=public_url(incident.get_absolute_url()),
+        priority=incident.priority_name,
     )
 
 

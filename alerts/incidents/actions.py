@@ -9,7 +9,7 @@ from django.utils.text import format_lazy
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, gettext_noop, pgettext
 
-from alerts.delivery import outbox
+from alerts.delivery import outbox, tracking
 from alerts.delivery.routes import Directory
 from alerts.incidents import rechecks, resolution, silences
 from alerts.locking import locked
@@ -45,6 +45,9 @@ def acknowledge(incident: Incident, minutes: int, reason: str, author: str, now:
         time = f"{until.astimezone(incident.project.zone):%Y-%m-%d %H:%M %Z}"
         text = _("Until {time}: {reason}").format(time=time, reason=reason)
         incident.timeline.create(at=now, kind=Entry.Kind.ACKNOWLEDGED, author=author, text=text)
+        content = f"{silences.reason_to_withhold(ack)} {text}"
+        notice = resolution.notice_of(incident, "ack", content, incident.get_absolute_url(), now)
+        outbox.queue(tracking.follow_ups({incident: notice}, Directory(incident.project)), now)
         _log(gettext_noop("acknowledged"), incident, author, minutes=minutes, reason=reason)
 
 

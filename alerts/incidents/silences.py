@@ -29,6 +29,9 @@ class InForce:
         found = [self._longest[key] for key in keys if key in self._longest]
         return max(found, key=lambda silence: silence.ends_at, default=None)
 
+    def is_acked(self, subject: str) -> bool:
+        return (subject, True) in self._longest
+
     def drop_ack(self, subject: str) -> bool:
         """Whether the subject had one. It stays as it is in the store."""
         return self._longest.pop((subject, True), None) is not None

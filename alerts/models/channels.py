@@ -87,6 +87,10 @@ class Channel(models.Model):
     def has_challenge(self) -> bool:
         return self.transport_class.has_challenge
 
+    @property
+    def tracks_incidents(self) -> bool:
+        return self.transport_class.tracks_incidents
+
     def transport(self) -> Transport:
         """Raises WrongKeyError or SecretReferenceError if a secret cannot be had."""
         settings = {} if self.is_built_in else unseal(self.sealed_settings)

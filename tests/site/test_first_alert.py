@@ -99,7 +99,7 @@ def add_orders(page):
 
 def add_channels(page, receiver):
     for kind, label, text in [
-        ("Webhook", "URL", receiver.url),
+        ("DataLeap webhook", "URL", receiver.url),
         ("Email", "Addresses", "oncall@example.com"),
     ]:
         click(page, "Channels", "link")
@@ -107,7 +107,7 @@ def add_channels(page, receiver):
         click(page, kind, "link")
         page.get_by_label("Name", exact=True).fill(f"team {kind.lower()}")
         page.get_by_label(label, exact=True).fill(text)
-        click(page, "Verify and save" if kind == "Webhook" else "Save")
+        click(page, "Verify and save" if kind == "DataLeap webhook" else "Save")
         expect(page.get_by_role("button", name="Send test")).to_be_visible()
 
 
@@ -125,5 +125,5 @@ def fill_in_a_rule(page):
     click(page, "Add a condition")
     alarm.get_by_label("Measure").last.select_option("value")
     alarm.get_by_label("Number").last.fill("100")
-    page.get_by_label("team webhook").check()
+    page.get_by_label("team dataleap webhook").check()
     page.get_by_label("team email").check()

@@ -32,6 +32,10 @@ class Transport(BaseModel):
     reaches: ClassVar[Literal["email", "phone"] | None] = None
     # Whether the notices of one run share a message.
     groups: ClassVar[bool] = True
+    # Whether the receiver keeps its own record of an incident, and so hears of ACKs and every end.
+    tracks_incidents: ClassVar[bool] = False
+    # Whether it gets reports and other news that call for no action.
+    takes_notices: ClassVar[bool] = True
     has_challenge: ClassVar[bool] = False
     # Settings that are no secret, but change whenever one is rotated.
     login_names: ClassVar[Sequence[str]] = ()

@@ -1,8 +1,9 @@
-"""A webhook, with the body and the challenge that DataLeap's receivers expect."""
+"""Signed webhooks, and the one with the body and the challenge that DataLeap's receivers expect."""
 
 import base64
 import json
 import secrets
+from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
 from uuid import uuid4
@@ -27,20 +28,46 @@ def _new_secret() -> str:
     return f"whsec_{base64.b64encode(secrets.token_bytes(24)).decode()}"
 
 
-class Webhook(Hook):
-    label = "Webhook"
-    groups = False
-    has_challenge = True
+class SignedHook(Hook):
+    """It posts each notice by itself, as Standard Webhooks describes."""
 
-    url: HttpUrl = setting(
-        "secret", "URL", gettext_noop("It must answer a challenge before it is saved.")
-    )
+    groups = False
+
     signing_secret: str = Field(
         default_factory=_new_secret, pattern=r"^whsec_([A-Za-z0-9+/]{4}){8,}$"
     )
 
     def shown_once(self) -> dict[str, str]:
         return {"signing_secret": self.signing_secret}
+
+    def post_signed(self, message_id: str, values: Mapping[str, Any]) -> outbound.Answer:
+        body, now = json.dumps(values), timezone.now()
+        signer = standardwebhooks.Webhook(self.signing_secret)
+        headers = {
+            "Content-Type": "application/json",
+            "webhook-id": message_id,
+            "webhook-timestamp": str(int(now.timestamp())),
+            "webhook-signature": signer.sign(message_id, now, body),
+        }
+        try:
+            return outbound.post(str(self.url), body.encode(), headers)
+        except DeliveryError as error:
+            # In Standard Webhooks, only a 410 tells the sender to stop.
+            error.is_permanent &= error.status in (None, 410)
+            raise
+
+
+class Webhook(SignedHook):
+    label = gettext_noop("DataLeap webhook")
+    has_challenge = True
+
+    url: HttpUrl = setting(
+        "secret",
+        "URL",
+        gettext_noop(
+            "It must answer a challenge before it is saved. If it cannot, add a JSON webhook."
+        ),
+    )
 
     def send(self, message: Message) -> str:
         (notice,) = message.notices
@@ -79,17 +106,4 @@ class Webhook(Hook):
 
     def _post(self, message_id: str, event_time: datetime, **values: Any) -> outbound.Answer:
         values["event_time"] = f"{event_time:%Y-%m-%d %H:%M:%S}"
-        body, now = json.dumps(dict.fromkeys(_KEYS) | values), timezone.now()
-        signer = standardwebhooks.Webhook(self.signing_secret)
-        headers = {
-            "Content-Type": "application/json",
-            "webhook-id": message_id,
-            "webhook-timestamp": str(int(now.timestamp())),
-            "webhook-signature": signer.sign(message_id, now, body),
-        }
-        try:
-            return outbound.post(str(self.url), body.encode(), headers)
-        except DeliveryError as error:
-            # In Standard Webhooks, only a 410 tells the sender to stop.
-            error.is_permanent &= error.status in (None, 410)
-            raise
+        return self.post_signed(message_id, dict.fromkeys(_KEYS) | values)
