@@ -23,7 +23,7 @@ from checks.tables.amounts import not_numbers
 from checks.tables.column import Column
 
 _VALUE, _FILLED, _UNREADABLE = "weir_value", "weir_filled", "weir_unreadable"
-_RANK, _TOTAL, _DISTANCE = "weir_rank", "weir_total", "weir_distance"
+_RANK, _TOTAL, _LOWEST = "weir_rank", "weir_total", "weir_lowest"
 _LARGEST_WHOLE_FLOAT = 2**53
 # What a sum of floats gets right, and what a square root is taken to.
 _FLOAT_DIGITS, _ROOT_DIGITS = Context(prec=14), Context(prec=24)
@@ -77,8 +77,8 @@ def _windows(statement: Statement, column: Column, kinds: set[type]) -> dict[str
         sums = {_RANK: so_far, _TOTAL: exp.Window(this=exp.Sum(this=filled), partition_by=groups)}
         windows |= {name: build.cast(each, exp.DType.BIGINT) for name, each in sums.items()}
     if Variance in kinds:
-        lowest = exp.Window(this=exp.Min(this=value), partition_by=groups)
-        windows[_DISTANCE] = _distance(value, lowest, column)
+        # Alone, as MariaDB loses digits of a window that stands inside a longer expression.
+        windows[_LOWEST] = exp.Window(this=exp.Min(this=value), partition_by=groups)
     return windows
 
 
@@ -112,9 +112,10 @@ def _quantile(statement: Statement, metric: Quantile) -> Reader:
 def _variance(statement: Statement, metric: Variance) -> Reader:
     """From distances to the lowest value. The squares of large values would lose digits."""
     column = metric.column
-    value, filled, distance = (
-        build.column(statement.scan.table.alias, name) for name in (_VALUE, _FILLED, _DISTANCE)
+    value, filled, lowest = (
+        build.column(statement.scan.table.alias, name) for name in (_VALUE, _FILLED, _LOWEST)
     )
+    distance = exp.Paren(this=_distance(value, lowest, column))
     cells = [
         statement.place(aggregate)
         for aggregate in (
@@ -145,15 +146,16 @@ def _variance(statement: Statement, metric: Variance) -> Reader:
 
 
 def _distance(value: Sql, lowest: Sql, column: Column) -> Sql:
-    """As a float. Exact numbers are subtracted first, unless their signs could overflow that."""
+    """As a float. Exact numbers are subtracted first, unless that could overflow."""
     as_double = column.dialect.as_double
     of_floats = as_double(value) - as_double(lowest)
     if column.info.kind is Kind.FLOAT:
         return of_floats
     if column.info.kind is Kind.INTEGER:
-        return build.when(
-            build.any_of(value < 0, lowest >= 0), as_double(value - lowest), of_floats
-        )
+        # ClickHouse's difference of two unsigned numbers is signed, and wraps around.
+        is_near = exp.Paren(this=of_floats) < _LARGEST_WHOLE_FLOAT
+        fits = build.both(build.any_of(value < 0, lowest >= 0), is_near)
+        return build.when(fits, as_double(value - lowest), of_floats)
     return as_double(value - lowest)
 
 

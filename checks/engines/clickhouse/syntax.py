@@ -37,9 +37,9 @@ def _in_characters(name: str, *parts: str) -> Writer:
 
 
 def _length(self: ClickHouseGenerator, call: Sql) -> str:
-    """Its own is unsigned, and has no type in common with a negative number."""
+    """Its own has no type in common with a negative number or a float."""
     own = ClickHouseGenerator.TRANSFORMS[exp.Length](self, call)
-    return own if call.meta.get(AS_TYPED) else f"toInt64({own})"
+    return own if call.meta.get(AS_TYPED) else f"toInt32({own})"
 
 
 class _Generator(ClickHouseGenerator):

@@ -53,6 +53,13 @@ def test_large_numbers_lose_no_digits_and_a_limit_is_met_exactly(warehouse):
     assert warehouse.values(*rules) == [big + 2, 1, Fraction(1, 10), 1, big]
 
 
+@pytest.mark.engines("duckdb", "mysql", "clickhouse")
+def test_unsigned_numbers_may_be_far_apart(warehouse):
+    unsigned = {"duckdb": "ubigint", "mysql": "bigint unsigned", "clickhouse": "UInt64"}
+    warehouse.create({"n": unsigned[warehouse.kind]}, [0, 9 * 10**18, 18 * 10**18])
+    assert warehouse.values(metric("stddev", "n"), metric("median", "n")) == [9 * 10**18] * 2
+
+
 @pytest.mark.engines("duckdb", "postgresql", "hive", "clickhouse", "trino")
 def test_nan_is_the_highest_value(warehouse):
     warehouse.create({"x": "double"}, ["NaN", 1.0, 2.0])
