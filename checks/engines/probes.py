@@ -137,6 +137,11 @@ def _patterns(dialect: Dialect, value: Sql, column: ColumnInfo) -> Questions:
     return [(build.count(dialect.matches(text, pattern)), n) for pattern, n in found.items()]
 
 
+def _replacing(dialect: Dialect, value: Sql, column: ColumnInfo) -> Questions:
+    replaced = dialect.replace_all(dialect.exact_text(value, column), r"\s*[0-9]+", "#")
+    return [(exp.Sum(this=exp.Length(this=replaced)), 9)]
+
+
 def _division(dialect: Dialect, value: Sql, column: ColumnInfo) -> Questions:
     half = dialect.from_googlesql(exp.Div(this=value, expression=build.number(2)))
     return [(exp.Max(this=half), 3.5), (dialect.aggregate("avg", value, column), 3.25)]
@@ -304,6 +309,13 @@ PROBES = [
         ),
     ),
     PATTERNS,
+    Probe(
+        gettext_noop("replacing by pattern"),
+        Kind.TEXT,
+        ["a12b345", "a  1", "77", "bc"],
+        _replacing,
+        {"replace_all": lambda *arguments: True},
+    ),
     Probe(
         gettext_noop("division"),
         Kind.INTEGER,

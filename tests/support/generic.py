@@ -15,6 +15,9 @@ _WITH_ZONES = dict.fromkeys(
     ["test_rows::test_a_window_on_zoned_times", "test_times::test_times_with_a_zone"],
     "The server fails the self-test on time zones.",
 )
+_WITH_PATTERNS = dict.fromkeys(
+    ["test_shapes::", "test_breaks::"], "The server fails the self-test on patterns."
+)
 
 
 class _Generic:
@@ -48,8 +51,8 @@ class GenericMySQL(_Generic, MySQLWarehouse):
 
 class GenericSQLite(_Generic, SQLiteWarehouse):
     kind, dialect = "generic-sqlite", "sqlite"
-    gets_wrong = ["patterns", "time zones"]
-    lacks = _LACKS | _WITH_ZONES | {"test_shapes::": "The server fails the self-test on patterns."}
+    gets_wrong = ["patterns", "replacing by pattern", "time zones"]
+    lacks = _LACKS | _WITH_ZONES | _WITH_PATTERNS
 
 
 class GenericTrino(_Generic, TrinoWarehouse):
