@@ -19,7 +19,7 @@ from checks.explain.failing_rows import why_more_rows
 from checks.explain.segments import Total, Totals
 from checks.explain.significance import Segment
 from checks.judge import volatility
-from checks.measure.metrics import Aggregate, Share, Surplus
+from checks.measure.metrics import Aggregate, Repeats, Share, Surplus
 from checks.profiling.newest import time_columns
 from checks.profiling.reports import as_words
 from checks.rules.model import Check
@@ -93,7 +93,8 @@ def _failing(rows: Rows, check: Check) -> Explanation:
         return Explanation(
             summary=_("All {count} rows fail, so no segment stands out.").format(count=show(count))
         )
-    test = partial(significance.among_failing, copies=2 if isinstance(metric, Surplus) else 1)
+    copies = 2 if isinstance(metric, Surplus | Repeats) else 1
+    test = partial(significance.among_failing, copies=copies)
     nothing = ngettext(
         "No segment accounts for the {count} failing row",
         "No segment accounts for the {count} failing rows",

@@ -10,7 +10,7 @@ from checks.base.columns import NUMERIC, TEMPORAL
 from checks.base.errors import CheckError
 from checks.base.language import _
 from checks.explain import segments
-from checks.measure.metrics import Surplus
+from checks.measure.metrics import Repeats, Surplus
 from checks.rules.model import Check
 from checks.sql import build
 from checks.sql.build import Sql
@@ -58,7 +58,7 @@ def rows_where(session: Session, check: Check, at: datetime, condition: str) -> 
 
 def why_more_rows(rows: Rows, check: Check) -> str:
     """Empty if the failing rows are those that the rule's value counts."""
-    if not isinstance(check.rule.template.metric(rows), Surplus):
+    if not isinstance(check.rule.template.metric(rows), Surplus | Repeats):
         return ""
     return _(
         "Every row of a repeated key counts as failing here, while the result leaves out the first."

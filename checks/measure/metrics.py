@@ -112,6 +112,16 @@ class Surplus:
 
 
 @dataclass(frozen=True, eq=False)
+class Repeats:
+    """Rows whose key an earlier row has, in their own period or in any before it."""
+
+    key: tuple[Column, ...]
+    ignore_nulls: bool
+    # Values that sort the rows of all periods by time.
+    order: tuple[Sql, ...]
+
+
+@dataclass(frozen=True, eq=False)
 class DistinctCount:
     """Distinct values of a column, NULL left out."""
 
@@ -165,5 +175,5 @@ class Computed:
     start: Callable[[Trace], Callable[[], Reading]] | None = None
 
 
-Planned = Share | Aggregate | Quantile | Variance | Surplus | DistinctCount | Expression
+Planned = Share | Aggregate | Quantile | Variance | Surplus | Repeats | DistinctCount | Expression
 Metric = Planned | Computed

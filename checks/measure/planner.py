@@ -10,8 +10,9 @@ from checks.base.columns import Kind
 from checks.base.grouping import grouped
 from checks.engines.statistics import Statistics
 from checks.measure.keys import Bitmap, ByKey, Sorted, by_hash
-from checks.measure.metrics import Expression, Share
+from checks.measure.metrics import Expression, Repeats, Share
 from checks.measure.ranks import ranked
+from checks.measure.repeats import repeats
 from checks.measure.scan import Request, Scan
 from checks.measure.shapes import Shape, by_value, one_pass
 from checks.tables.column import Column
@@ -39,6 +40,7 @@ def plan(scan: Scan, requests: Sequence[Request], statistics: Statistics) -> lis
     taken = {request for step in by_values for request in step.requests}
     rest = [request for request in requests if request not in taken]
     return [
+        *(Step(repeats, [request]) for request in rest if isinstance(request.metric, Repeats)),
         *_ranked_steps(scan, [request for request in rest if request.ranked]),
         *_plain_steps(scan, [request for request in rest if request.is_plain]),
         *_key_steps(scan, [request for request in rest if request.key], statistics),
@@ -48,6 +50,8 @@ def plan(scan: Scan, requests: Sequence[Request], statistics: Statistics) -> lis
 
 def simplest(requests: Sequence[Request]) -> Step:
     """The step for one request, or for plain ones, that asks the least of an engine."""
+    if isinstance(requests[0].metric, Repeats):
+        return Step(repeats, requests)
     if requests[0].ranked:
         return Step(ranked, requests)
     return Step(ByKey(_distinct(requests[0].key)) if requests[0].key else one_pass, requests)

@@ -13,6 +13,7 @@ from checks.measure.metrics import (
     Planned,
     Quantile,
     Reading,
+    Repeats,
     Share,
     Surplus,
     Variance,
@@ -54,7 +55,7 @@ class Request:
     @property
     def is_plain(self) -> bool:
         """Whether aggregates of the table's own rows measure it."""
-        return not self.key and self.ranked is None
+        return not (self.key or isinstance(self.metric, Repeats)) and self.ranked is None
 
     @property
     def key(self) -> tuple[Column, ...]:

@@ -15,6 +15,8 @@ from checks.profiling.model import PLACEHOLDERS, ColumnProfile, Profile
 from checks.profiling.reports import as_words
 
 _AN_IDENTIFIER = re.compile(r"(^|_)(?i:id|key|uuid|guid|no|number)$|[a-z](Id|ID)$")
+# As in 2026-01, FY2026 or load_20260131.
+_A_YEAR = re.compile(r"(?<!\d)(199|20[0-4])\d")
 # Fewer rows are unique, or in a list, by chance.
 _ROWS_FOR_A_KEY, _ROWS_PER_LISTED_VALUE, _ROWS_FOR_A_HABIT = 100, 10, 20
 # Enough to allow for an estimated count, and for one load that ran twice.
@@ -27,6 +29,8 @@ class Candidate:
     # A rule's keys, less its name and its rows.
     keys: dict[str, Any]
     reason: str
+    # What to suggest in its place if it does not hold.
+    otherwise: "Candidate | None" = None
 
 
 def candidates(profile: Profile, left_out: Collection[str]) -> Iterator[Candidate]:
@@ -34,10 +38,11 @@ def candidates(profile: Profile, left_out: Collection[str]) -> Iterator[Candidat
         if column.name in left_out or column.missing == profile.rows:
             continue
         is_named_as_key = bool(_AN_IDENTIFIER.search(column.name))
+        pattern = _patterned(column, profile.rows)
         found = [
             _key(column, profile.rows, is_named_as_key),
             _filled(column, profile.rows),
-            _listed(column, profile.rows) or _patterned(column, profile.rows),
+            _listed(column, profile.rows, pattern) or pattern,
             None if is_named_as_key else _range(column, profile.rows),
         ]
         yield from filter(None, found)
@@ -76,16 +81,18 @@ def _filled(column: ColumnProfile, rows: int) -> Candidate | None:
     return Candidate(keys, reason)
 
 
-def _listed(column: ColumnProfile, rows: int) -> Candidate | None:
+def _listed(column: ColumnProfile, rows: int, otherwise: Candidate | None) -> Candidate | None:
     values = column.values
     if not values or rows - column.nulls < _ROWS_PER_LISTED_VALUE * len(values):
+        return None
+    if all(_A_YEAR.search(each) for each in values if each.strip() and each not in PLACEHOLDERS):
         return None
     reason = ngettext(
         "It holds only {count} value in {rows:,} rows.",
         "It holds only {count} values in {rows:,} rows.",
         len(values),
     ).format(count=len(values), rows=rows)
-    return Candidate(_outliers(column, allowed=values), reason)
+    return Candidate(_outliers(column, allowed=values), reason, otherwise)
 
 
 def _patterned(column: ColumnProfile, rows: int) -> Candidate | None:
@@ -95,22 +102,25 @@ def _patterned(column: ColumnProfile, rows: int) -> Candidate | None:
     return Candidate(_outliers(column, allowed_regex=column.pattern.regex), reason)
 
 
-def _range(column: ColumnProfile, rows: int) -> Candidate | None:
+def bounds(low: float, high: float) -> tuple[Decimal, Decimal] | None:
     """The headroom is as wide as the range itself, but never crosses zero."""
+    span = high - low
+    if not span or not abs(low) + abs(high) + span <= sys.float_info.max / 2:
+        return None
+    return round_up(0 if low >= 0 else low - span), round_up(high + span if high > 0 else 0)
+
+
+def _range(column: ColumnProfile, rows: int) -> Candidate | None:
     low, high = column.min, column.max
     if not (isinstance(low, int | float) and isinstance(high, int | float)):
         return None
-    if column.kind not in NUMERIC or low == high or rows - column.nulls < _ROWS_FOR_A_HABIT:
+    is_habit = column.kind in NUMERIC and rows - column.nulls >= _ROWS_FOR_A_HABIT
+    if not (is_habit and (allowed := bounds(low, high))):
         return None
-    span = high - low
-    if abs(low) + abs(high) + span > sys.float_info.max / 2:
-        return None
-    lowest = 0 if low >= 0 else round_up(low - span)
-    highest = round_up(high + span if high > 0 else 0)
     reason = _("It runs from {low} to {high}. The bounds leave headroom.").format(
         low=as_words(low), high=as_words(high)
     )
-    return Candidate(_outliers(column, min=f"{Decimal(lowest):f}", max=f"{highest:f}"), reason)
+    return Candidate(_outliers(column, min=f"{allowed[0]:f}", max=f"{allowed[1]:f}"), reason)
 
 
 def _outliers(column: ColumnProfile, **test: Any) -> dict[str, Any]:

@@ -1,39 +1,33 @@
-"""Suggested rules: candidates from a profile, tried together on the last periods and tuned."""
+"""Suggested rules: candidates from a profile, tuned on the last periods and tested on each."""
 
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from datetime import datetime, timedelta
-from functools import cached_property
+from functools import cache, partial
 from statistics import median
-from typing import Any
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from checks.base.columns import TEMPORAL, Kind
-from checks.base.errors import SourceError
 from checks.base.language import _
 from checks.profiling.candidates import Candidate, candidates, round_up
+from checks.profiling.earlier_values import Surprises, surprises
 from checks.profiling.model import Profile
-from checks.profiling.newest import newest_period, time_columns
-from checks.profiling.recent import recent
+from checks.profiling.newest import time_columns
+from checks.profiling.trial import COUNT, PERIODS, Keys, Trial
 from checks.rules.model import Check, DataObject, Rule
-from checks.rules.scope import Scope
 from checks.rules.writer import write_rules
-from checks.run.backtest import judged
-from checks.run.evaluation import Evaluation, Readings, alive, measure_periods
+from checks.run.backtest import Point, judged, summary_of
+from checks.run.evaluation import Readings
 from checks.run.history import Stored
 from checks.tables.recognition import rank, recognise
 from checks.tables.rows import Rows
 from checks.time.periods import DAY, BusinessTime
 
-PERIODS = 30
+# Makes a rule from the readings of some periods, if they call for one.
+Tune = Callable[[Readings], Candidate | None]
 
-Keys = dict[str, Any]
-
-_COUNT = {"template": "row_count"}
-# A column divides a table in time only if loads arrive in most periods, as on weekdays.
-_FEWEST_PERIODS, _SHARE_WITH_ROWS = 2, 0.6
 # So many of the periods are taken to be sound. The rest may hold faults, and set no limit.
 _SHARE_SOUND = 0.9
 _WEEK = timedelta(days=7)
@@ -57,29 +51,40 @@ def suggest(
     *,
     now: datetime,
     scopes: Sequence[Keys] = (),
+    guesses: Sequence[Keys] | None = None,
     at: BusinessTime | None = None,
 ) -> list[Suggestion]:
     """`rows` are those that were profiled. Raises CheckError if the source fails.
 
-    A scope is a rule's `partition` or `window`. The first that has regular loads is used; with
-    none given, those that can be recognised are tried. Backtests end at `at`, or the newest rows.
+    A scope is a rule's `partition` or `window`. The first that has regular loads is used, or else
+    the first of the `guesses` whose loads still come. By default, guesses are recognised if there
+    are no scopes. Backtests end at `at`, or the newest rows.
     """
     if not profile.rows:
         return []
-    scopes = [{}] if described.incremental else scopes or [r.keys for r in recognise(rows.table)]
-    whole = _Trial(rows, described, {}, now, [])
-    trial = next(filter(None, (whole.divided(scope, at) for scope in scopes)), whole)
-    left_out = [rows[name].info.name for name in time_columns(trial.scoped)]
-    hinted = [each for each in candidates(profile, left_out) if trial.accepts(each.keys)]
-    counts, *measured = trial.measure([_COUNT, *(each.keys for each in hinted)])
-    found = [trial.suggestion(each, counts) for each in _volume(trial, counts)]
-    for candidate, readings in zip(hinted, measured, strict=True):
-        if tuned := _tuned(candidate, readings):
-            keys = tuned.keys | ({"allow_empty": True} if _has_gaps(counts) else {})
-            found.append(trial.suggestion(Candidate(keys, tuned.reason), readings))
+    if described.incremental:
+        scopes, guesses = [{}], []
+    elif guesses is None:
+        guesses = [] if scopes else [each.keys for each in recognise(rows.table)]
+    whole = Trial(rows, described, {}, now)
+    ways = (whole.divided(each, at, is_guess=each not in scopes) for each in [*scopes, *guesses])
+    trial = next(filter(None, ways), whole)
+    hinted = _hinted(trial, profile)
+    counts, *measured = trial.measure([COUNT, *(each.keys for each, _new in hinted)])
+    found = [_tested(trial, partial(tune, trial), counts) for tune in (_volume, _steady)]
+    on_gaps = {"allow_empty": True} if _has_gaps(_last(counts)) else {}
+    for (candidate, new), readings in zip(hinted, measured, strict=True):
+        tune = partial(_tuned, replace(candidate, keys=candidate.keys | on_gaps))
+        found.append(_tested(trial, tune, readings, new))
     if not (whole.is_costly and trial.periods):
-        found += _freshness(whole, profile)
-    return list({each.rule["name"]: each for each in found}.values())
+        found.append(_freshness(whole, profile))
+    return list({each.rule["name"]: each for each in found if each}.values())
+
+
+def purpose(rule: Rule) -> tuple[str, bool, str | None, tuple[str, ...]]:
+    """The same for rules that do one job, whatever their names, limits and language."""
+    is_weekly = any("change_7d" in alarm.changes for alarm in rule.alarms.values())
+    return rule.template.suggested_name(), is_weekly, rule.filter, tuple(rule.group_by)
 
 
 def as_rule_file(objects: Sequence[tuple[DataObject, Sequence[Suggestion]]]) -> str:
@@ -94,87 +99,72 @@ def as_rule_file(objects: Sequence[tuple[DataObject, Sequence[Suggestion]]]) -> 
     )
 
 
-@dataclass(frozen=True)
-class _Trial:
-    """Rules on one scope of an object, and the periods that they are tried on."""
+def _hinted(trial: Trial, profile: Profile) -> list[tuple[Candidate, Surprises | None]]:
+    """Of two that get the same name, the later is the better."""
+    left_out = [trial.rows[name].info.name for name in time_columns(trial.scoped)]
+    hinted = [each for each in candidates(profile, left_out) if trial.accepts(each.keys)]
+    found: list[tuple[Candidate, Surprises | None]] = []
+    for each, new in zip(hinted, surprises(_with_a_past(trial, hinted), hinted), strict=True):
+        if new and new.go_with_time:
+            found += [(each.otherwise, None)] if each.otherwise else []
+        elif each.keys["template"] == "duplicates" and trial.periods:
+            alone = _("{reason} Each period is checked by itself.").format(reason=each.reason)
+            found.append((Candidate(each.keys, alone), None))
+            if not trial.is_costly:
+                reason = _("{reason} New keys are checked against all earlier ones.")
+                keys = each.keys | {"against_earlier": True}
+                found.append((Candidate(keys, reason.format(reason=each.reason)), None))
+        else:
+            found.append((each, new))
+    return found
 
-    rows: Rows
-    described: DataObject
-    scope: Keys
-    now: datetime
-    # Empty for the whole table as it is now.
-    periods: Sequence[datetime]
 
-    @property
-    def is_costly(self) -> bool:
-        """Whether to avoid rules that read the whole table."""
-        return recent(self.rows).ends is not None
+def _with_a_past(trial: Trial, hinted: Sequence[Candidate]) -> Trial:
+    """Rules on the whole table need lists that last too, and only its past loads can show that."""
+    if trial.periods or trial.is_costly or not any("allowed" in each.keys for each in hinted):
+        return trial
+    guesses = [] if trial.described.incremental else recognise(trial.rows.table)
+    ways = (trial.divided(each.keys, None, is_guess=False) for each in guesses)
+    return next(filter(None, ways), trial)
 
-    @cached_property
-    def scoped(self) -> Scope:
-        return self._object(self.scope).scope(self.rows.zone.key)
 
-    def check(self, keys: Keys) -> Check:
-        rules = [{"name": "trial", **keys, **self.scope}]
-        return self._object({"rules": rules}).checks(self.rows.zone.key)[0]
+def _last(readings: Readings, before: datetime = datetime.max) -> Readings:
+    return dict([(at, each) for at, each in readings.items() if at < before][-PERIODS:])
 
-    def _object(self, keys: Keys) -> DataObject:
-        own = self.described.model_dump(mode="json", exclude_defaults=True, exclude={"rules"})
-        return DataObject.model_validate(own | keys)
 
-    def accepts(self, keys: Keys) -> bool:
-        """A name may be too long for a rule, and a value may hold NUL."""
-        try:
-            return bool(self.check(keys))
-        except ValidationError:
-            return False
+def _tested(
+    trial: Trial, tune: Tune, readings: Readings, new: Surprises | None = None
+) -> Suggestion | None:
+    """Each period is judged by the rule that would have been suggested just before it."""
+    if not (candidate := tune(_last(readings))):
+        return None
+    check = trial.check(candidate.keys)
+    past = {at: Stored.of(each) for at, each in readings.items()}
 
-    def divided(self, scope: Keys, at: BusinessTime | None) -> "_Trial | None":
-        """The trial on this scope's last periods, if loads arrive in most of them."""
-        scoped = replace(self, scope=scope).scoped
-        if not scoped.keeps_its_past:
-            return None
-        period, zone = scoped.period, scoped.zone
-        last = scoped.business_period(at, self.now)
-        last = min(last, newest_period(recent(self.rows).rows, scoped) or last)
-        periods = period.before(period.shift(last, 1), PERIODS, zone)
-        (counts,) = replace(self, scope=scope, periods=periods).measure([_COUNT])
-        loaded = [start for start, reading in counts.items() if reading.rows]
-        periods = [start for start in periods if loaded and start >= loaded[0]]
-        enough = 1 if self.is_costly else max(_FEWEST_PERIODS, _SHARE_WITH_ROWS * len(periods))
-        return replace(self, scope=scope, periods=periods) if len(loaded) >= enough else None
+    @cache
+    def with_alarm(alarm: str | None) -> Check:
+        return replace(check, rule=check.rule.model_copy(update={"alarm": alarm}))
 
-    def measure(self, rules: Sequence[Keys]) -> list[Readings]:
-        """In shared scans. A rule that cannot run gets no readings, unless none could."""
-        group = [Evaluation(self.check(keys), self.now) for keys in rules]
-        for each in group:
-            with each.keeping_errors():
-                each.open(self.rows.session, self.periods[-1] if self.periods else None)
-        ready = alive(group)
-        found = measure_periods(ready, list(self.periods or [ready[0].at])) if ready else {}
-        for each, keys in zip(group, rules, strict=True):
-            is_unreadable = keys is _COUNT and not self.periods
-            if each.error and (is_unreadable or isinstance(each.error, SourceError)):
-                raise each.error
-        return [
-            {} if each.error else {at: each.interpret(r) for at, r in found[each].items()}
-            for each in group
-        ]
-
-    def suggestion(self, candidate: Candidate, readings: Readings) -> Suggestion:
-        check = self.check(candidate.keys)
-        tried = judged(check, readings, {at: Stored.of(each) for at, each in readings.items()})
-        summary = tried.summary
-        if not self.periods:
-            summary = _("Would alarm now.") if tried.alarms else _("Would not alarm now.")
-        name = candidate.keys.get("name", check.rule.template.suggested_name()[-200:])
-        return Suggestion(
-            rule=check.rule.flat() | {"name": name},
-            reason=candidate.reason,
-            backtest=summary,
-            statuses=[point.status.value for point in tried.points],
-            is_recommended=tried.alarms <= len(tried.points) // 5,
-        )
+    points: list[Point] = [] if trial.periods else [*judged(check, readings, past).points]
+    for at in trial.tested:
+        if (then := tune(_last(readings, at))) and (new is None or at in new.rows):
+            reading = readings[at]
+            if new and new.rows[at]:
+                reading = replace(reading, value=(reading.value or 0) + new.rows[at])
+            points += judged(with_alarm(then.keys.get("alarm")), {at: reading}, past).points
+    alarms = sum(point.status.fails for point in points)
+    if not trial.periods:
+        summary = _("Would alarm now.") if alarms else _("Would not alarm now.")
+    else:
+        summary = summary_of(check, tuple(points)) if points else _("Too few periods to test it.")
+    name = candidate.keys.get("name", check.rule.template.suggested_name()[-200:])
+    return Suggestion(
+        rule=check.rule.flat() | {"name": name},
+        reason=candidate.reason,
+        backtest=summary,
+        statuses=[point.status.value for point in points],
+        is_recommended=alarms <= len(points) // 5,
+    )
 
 
 def _usual_worst(values: Sequence[float]) -> float:
@@ -206,53 +196,66 @@ def _tuned(candidate: Candidate, readings: Readings) -> Candidate | None:
     return Candidate(keys | tolerant, reason if usual else candidate.reason)
 
 
-def _volume(trial: _Trial, counts: Readings) -> Iterator[Candidate]:
-    sizes = [each.rows for each in counts.values() if each.rows]
-    if not sizes:
-        return
+def _volume(trial: Trial, counts: Readings) -> Candidate | None:
+    if not (sizes := [each.rows for each in counts.values() if each.rows]):
+        return None
     if not trial.periods:
         alarm = "value = 0 or abs(change_prev) > 50%"
         reason = _("It has {rows:,} rows, which should not change by half between runs.").format(
             rows=sizes[0]
         )
-        yield Candidate(_COUNT | {"alarm": alarm, "strength": "weak"}, reason)
-        return
-    low, high = -_usual_worst([-size for size in sizes]), _usual_worst(sizes)
+        return Candidate(COUNT | {"alarm": alarm, "strength": "weak"}, reason)
+    low, high = _usual_sizes(sizes)
     # Small counts vary by chance, on top of the headroom.
     floor = max(1, int(0.7 * low - 2 * low**0.5))
-    floor, ceiling = round(floor, 2 - len(str(floor))), round_up(1.25 * high + 3 * high**0.5)
-    alarm = f"value < {floor} or " * (not _has_gaps(counts)) + f"value > {math.ceil(ceiling)}"
+    floor = round(floor, 2 - len(str(floor)))
+    alarm = f"value < {floor} or " * (not _has_gaps(counts)) + f"value > {_ceiling(high)}"
     reason = _("A period usually has {low:,} to {high:,} rows. The band leaves headroom.").format(
         low=low, high=high
     )
-    yield Candidate(_COUNT | {"alarm": alarm, "strength": "weak"}, reason)
+    return Candidate(COUNT | {"alarm": alarm, "strength": "weak"}, reason)
+
+
+def _usual_sizes(sizes: Sequence[int]) -> tuple[float, float]:
+    return -_usual_worst([-size for size in sizes]), _usual_worst(sizes)
+
+
+def _ceiling(high: float) -> int:
+    return math.ceil(round_up(1.25 * high + 3 * high**0.5))
+
+
+def _steady(trial: Trial, counts: Readings) -> Candidate | None:
+    """Where the band of row counts would let a doubled load through."""
     changes = [
         100 * abs(each.rows / counts[at - _WEEK].rows - 1)
         for at, each in counts.items()
         if each.rows and at - _WEEK in counts and counts[at - _WEEK].rows
     ]
-    lets_double_through = 2 * low <= ceiling
-    if lets_double_through and changes and trial.scoped.period <= DAY:
-        limit = max(30, math.ceil(2 * _usual_worst(changes)))
-        keys = {"name": _("row count steady"), "alarm": f"abs(change_7d) > {limit}%"}
-        reason = _("It is typically within {percent}% of the week before.").format(
-            percent=math.ceil(median(changes))
-        )
-        if limit < 100:
-            yield Candidate(_COUNT | keys | {"strength": "weak"}, reason)
+    if not (changes and trial.scoped.period <= DAY):
+        return None
+    low, high = _usual_sizes([each.rows for each in counts.values() if each.rows])
+    limit = max(30, math.ceil(2 * _usual_worst(changes)))
+    if 2 * low > _ceiling(high) or limit >= 100:
+        return None
+    keys = {"name": _("row count steady"), "alarm": f"abs(change_7d) > {limit}%"}
+    reason = _("It is typically within {percent}% of the week before.").format(
+        percent=math.ceil(median(changes))
+    )
+    return Candidate(COUNT | keys | {"strength": "weak"}, reason)
 
 
-def _freshness(whole: _Trial, profile: Profile) -> list[Suggestion]:
+def _freshness(whole: Trial, profile: Profile) -> Suggestion | None:
     """On the likeliest time column. A table that is stale already is not advised to have it."""
     times = [each for each in profile.columns if each.kind in TEMPORAL and each.max]
     column = min(times, key=lambda each: rank(whole.rows[each.name].info), default=None)
     if column is None:
-        return []
+        return None
     days = 3 if column.kind is Kind.DATE else 2  # A date stands for its first minute.
     keys = {"template": "freshness", "column": column.name, "alarm": f"value > {days * 24 * 60}"}
     reason = _("Its newest value is {newest}. The rule allows {days} days.").format(
         newest=column.max, days=days
     )
     if not (whole.accepts(keys) and (readings := whole.measure([keys])[0])):
-        return []
-    return [whole.suggestion(Candidate(keys | {"strength": "weak"}, reason), readings)]
+        return None
+    candidate = Candidate(keys | {"strength": "weak"}, reason)
+    return _tested(whole, lambda _readings: candidate, readings)

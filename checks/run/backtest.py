@@ -137,7 +137,7 @@ def judged(check: Check, readings: Mapping[datetime, Reading], past: Past) -> Ba
     )
     bands = [each.details["band"] for each in verdicts.values() if "band" in each.details]
     shape, too_noisy = (bands[-1]["shape"], bands[-1]["too_noisy"]) if bands else (None, False)
-    return Backtest(_summary(check, points), points, shape, too_noisy)
+    return Backtest(summary_of(check, points), points, shape, too_noisy)
 
 
 def _measure(
@@ -166,7 +166,7 @@ def _wanted(
     return set(shown).union(*bases)
 
 
-def _summary(check: Check, points: tuple[Point, ...]) -> str:
+def summary_of(check: Check, points: tuple[Point, ...]) -> str:
     count, unit = len(points), check.period.unit if check.period.count == 1 else None
     span = {
         Unit.MINUTE: ngettext("{count} minute", "{count} minutes", count),

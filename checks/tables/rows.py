@@ -35,6 +35,8 @@ class Rows:
     own: Sql | None = None
     # For an incremental object: its column, and the times in it that are read.
     span: tuple[str, Span] | None = None
+    # Whether `timed` holds a user's SQL.
+    has_timed_filter: bool = False
 
     @classmethod
     def open(cls, session: Session, selection: Selection, at: datetime, zone: ZoneInfo) -> "Rows":
@@ -45,7 +47,7 @@ class Rows:
             if selection.partition:
                 partition = parse_partition(selection.partition)
                 for part in partition.parts:
-                    test = rows._in_part(part, partition.moved(at))
+                    test = rows.in_part(part, partition.moved(at))
                     rows = rows._narrowed(test, is_timed=bool(part.patterns))
             # A filter can leave out values that are no times, so it comes before the window.
             filter_moves = moves_with_time(selection.filter)
@@ -56,6 +58,7 @@ class Rows:
                 rows = rows._narrowed(test, is_timed=True)
             if selection.filter and filter_moves:
                 rows = rows._narrowed(rows.condition(selection.filter), is_timed=True)
+                rows = replace(rows, has_timed_filter=True)
             return rows
 
         return session.once((selection.model_dump_json(), at, zone), make)
@@ -65,8 +68,10 @@ class Rows:
 
         def make() -> Rows:
             test, is_timed = self.condition(sql), moves_with_time(sql)
-            if is_timed or test.find(exp.Query):
-                return self._narrowed(test, is_timed=is_timed)
+            if is_timed:
+                return replace(self._narrowed(test, is_timed=True), has_timed_filter=True)
+            if test.find(exp.Query):
+                return self._narrowed(test, is_timed=False)
             return replace(self, own=test)
 
         return self.session.once((self, sql), make)
@@ -118,7 +123,7 @@ class Rows:
             return sql
         return googlesql.translated(sql, self.table.engine, self.at, self.table.columns)
 
-    def _in_part(self, part: Part, moment: datetime) -> Sql:
+    def in_part(self, part: Part, moment: datetime) -> Sql:
         column = self[part.column]
         if column.info.kind not in TEMPORAL or not (start := part.start(moment)):
             return column.equals(part.text(moment))

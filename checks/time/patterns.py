@@ -54,6 +54,11 @@ class Pattern:
     def step(self) -> Period:
         return Period(min(self.units))
 
+    @property
+    def written_units(self) -> list[Unit]:
+        """In the order of the layout."""
+        return [_UNITS[field] for field in _FIELD.findall(self.layout)]
+
     def format(self, moment: datetime) -> str:
         """The moment in this layout. The offset is the caller's to apply."""
         digits = dict(zip(_UNITS, moment.timetuple(), strict=False))

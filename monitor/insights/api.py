@@ -79,7 +79,7 @@ class Profiles(mixins.ListModelMixin, mixins.RetrieveModelMixin, ProjectViewSet,
     @extend_schema(request=AddSuggestedSerializer, responses={201: AddedSerializer})
     @action(detail=True, methods=["post"], url_path="add-rules")
     def add_rules(self, request: Request, **path: str) -> Response:
-        """Add suggested rules. One whose name the object has already is passed over."""
+        """Add suggested rules. One that the object has already is passed over."""
         shared = self.valid(AddSuggestedSerializer)
         choices = self._choices(shared.pop("names", None))
         added = profiles.add_rules(self.project, choices, shared, self.user, timezone.now())

@@ -34,7 +34,7 @@ class SuggestionsForm(forms.Form):
         required=False,
         initial=time(6, 30),
         widget=forms.TimeInput({"type": "time"}, "%H:%M"),
-        help_text=gettext_lazy("Each run reads the last complete period."),
+        help_text=gettext_lazy("A rule that reads one period reads the last complete one."),
     )
     notify = forms.MultipleChoiceField(
         label=pgettext_lazy("channels", "Alert"), required=False, widget=CheckList

@@ -13,11 +13,12 @@ from django.utils.translation import gettext_noop
 
 from checks.isolation.calls import Callback
 from checks.profiling import model, reports
-from checks.profiling.suggestions import Suggestion, as_rule_file
+from checks.profiling.suggestions import Suggestion, as_rule_file, purpose
 from checks.rules.model import DataObject
+from checks.rules.model import Rule as DescribedRule
 from monitor.jobs import reads
 from monitor.jobs.warehouse import Reader
-from monitor.models import MonitoredObject, Profile, Rule
+from monitor.models import MonitoredObject, Partition, Profile, Rule
 from monitor.rules import rules
 from projects.audit import audit
 from projects.jobs.jobs import State
@@ -46,13 +47,18 @@ def execute(job: Profile, reader: Reader) -> None:
     now = timezone.now().astimezone(ZoneInfo(described.timezone or reader.project.timezone))
     # Those that rules use already come first.
     partitions = sorted(job.object.partitions.all(), key=lambda each: not each.rules.exists())
-    scopes = [each.definition for each in partitions]
+    chosen = [p for p in partitions if p.origin == Partition.Origin.ADDED or p.rules.exists()]
+    scopes = [each.definition for each in chosen]
+    guesses = [each.definition for each in partitions if each not in chosen] if partitions else None
+    if job.object.is_upload:
+        guesses = []
 
     def keep(outcome: dict[str, Any]) -> None:
         """So that it stands even if trying rules then fails."""
         job.outcome = outcome
 
-    _store(job, suggestions=reader.read(reads.profiled, described, scopes, now, Callback(keep)))
+    found = reader.read(reads.profiled, described, scopes, guesses, now, Callback(keep))
+    _store(job, suggestions=found)
 
 
 def fail(job: Profile, problem: str) -> None:
@@ -96,14 +102,14 @@ def rule_file(choices: Iterable[Choice], shared: rules.Spec) -> str:
 def add_rules(
     project: Project, choices: Sequence[Choice], shared: rules.Spec, user: User, now: datetime
 ) -> list[Rule]:
-    """All or none. A name that its object has already is passed over, so twice does no harm."""
+    """All or none. A rule that its object has already is passed over, so twice does no harm."""
     objects = {job.object_id for job, _name in choices}
     list(project.monitored.filter(pk__in=objects).select_for_update().values_list("pk"))
-    taken = set(Rule.objects.filter(object__in=objects).values_list("object", "name"))
+    added = {job: already_added(job) for job in {job for job, _name in choices}}
     changes = []
     for job, name in dict.fromkeys(choices):
         suggestion = _suggestion(job, name)
-        if (job.object_id, name) not in taken:
+        if name not in added[job]:
             spec = suggestion.rule | {"reason": suggestion.reason} | shared
             check = rules.draft_check(job.object, spec)
             changes.append(
@@ -111,6 +117,15 @@ def add_rules(
             )
     rules.store(project, changes, now)
     return [rule for rule, _spec in changes]
+
+
+def already_added(job: Profile) -> dict[str, str]:
+    """For each suggestion whose name or job one of the object's rules has: that rule's name."""
+    stored = [DescribedRule.model_validate(rule.spec) for rule in job.object.rules.whole()]
+    names, by_purpose = {rule.name for rule in stored}, {purpose(r): r.name for r in stored}
+    offered = [DescribedRule.model_validate(each["rule"]) for each in job.suggestions]
+    found = {r.name: r.name if r.name in names else by_purpose.get(purpose(r)) for r in offered}
+    return {name: taken for name, taken in found.items() if taken}
 
 
 def _suggestion(job: Profile, name: str) -> Suggestion:

@@ -16,7 +16,7 @@ from checks.profiling.model import Profile as Outcome
 from monitor.insights import lookups, profiles
 from monitor.insights.forms import SuggestionsForm, choice_value
 from monitor.jobs import cancelling
-from monitor.models import Lookup, MonitoredObject, Profile, Result, Rule
+from monitor.models import Lookup, Profile, Result
 from monitor.objects.views import find_object, to_suggestions
 from projects.models import Role
 from projects.people.access import ProjectRequest, project_action, project_view
@@ -90,22 +90,22 @@ def suggestions(request: ProjectRequest) -> HttpResponse:
         "back": back,
         "jobs": jobs,
         "is_ready": all(job.is_done for job in jobs),
-        "tables": _offers(jobs, objects, request.POST.getlist("ticked") if form.is_bound else None),
+        "tables": _offers(jobs, request.POST.getlist("ticked") if form.is_bound else None),
     }
     return render(request, "monitor/suggestions.html", context)
 
 
 def _offers(
-    jobs: Sequence[Profile], objects: Sequence[MonitoredObject], ticked: list[str] | None
+    jobs: Sequence[Profile], ticked: list[str] | None
 ) -> list[tuple[Profile, list[dict[str, Any]]]]:
-    taken = set(Rule.objects.filter(object__in=objects).values_list("object", "name"))
+    added = {job: profiles.already_added(job) for job in jobs}
 
     def offer(job: Profile, suggestion: dict[str, Any]) -> dict[str, Any]:
         name = suggestion["rule"]["name"]
         value = choice_value(job, name)
         return suggestion | {
             "value": value,
-            "is_added": (job.object_id, name) in taken,
+            "added_as": added[job].get(name),
             "is_ticked": suggestion["is_recommended"] if ticked is None else value in ticked,
         }
 

@@ -20,6 +20,7 @@ from checks.explain.failing_rows import first_rows
 from checks.judge.results import Result
 from checks.profiling.scans import profile
 from checks.profiling.suggestions import suggest
+from checks.profiling.trial import Trial
 from checks.rules import columns
 from checks.rules.model import Check, DataObject
 from checks.rules.saved import SavedTemplate
@@ -96,10 +97,19 @@ def inspected(
     return fields, [(each.keys, each.is_declared) for each in partitions]
 
 
+def first_feed(
+    session: Session, described: DataObject, guesses: Sequence[Json], now: datetime
+) -> Json | None:
+    """The first partition in which rows still arrive regularly. `now` is in the object's zone."""
+    whole = Trial(_opened(session, described, now), described, {}, now)
+    return next((each for each in guesses if whole.divided(each, None, is_guess=True)), None)
+
+
 def profiled(
     session: Session,
     described: DataObject,
     scopes: list[Json],
+    guesses: list[Json] | None,
     now: datetime,
     on_profiled: Callable[[Json], None],
 ) -> list[Json]:
@@ -108,7 +118,8 @@ def profiled(
     made = profile(rows, lambda step: session.workspace.report(step, 0))
     on_profiled(made.model_dump(mode="json"))
     session.workspace.report(gettext_noop("Trying rules on the last periods"), 0)
-    return [each.model_dump() for each in suggest(rows, described, made, now=now, scopes=scopes)]
+    found = suggest(rows, described, made, now=now, scopes=scopes, guesses=guesses)
+    return [each.model_dump() for each in found]
 
 
 def exported(session: Session, scope: Scope, at: datetime, destination: Destination) -> int:

@@ -64,8 +64,14 @@ class MonitoredObject(models.Model):
 
     @property
     def usual_partition(self) -> "Partition | None":
-        """For its first rule."""
-        return None if "incremental" in self.definition else next(iter(self.partitions.all()), None)
+        """For its first rule. None stands for the whole table."""
+        usual = (each for each in self.partitions.all() if each.is_default)
+        return None if "incremental" in self.definition else next(usual, None)
+
+    @property
+    def is_upload(self) -> bool:
+        uploads = self.project.grants.filter(source__uploads_of__isnull=False)
+        return uploads.filter(name=self.source).exists()
 
     @property
     def is_being_inspected(self) -> bool:
@@ -82,6 +88,8 @@ class Partition(models.Model):
     # The `partition` and the `window` of a rule file: either or both.
     definition = models.JSONField()
     origin = models.CharField(max_length=10, choices=Origin, default=Origin.ADDED)
+    # Whether an object's first rule may start on it. A guess must have had regular loads.
+    is_default = models.BooleanField(default=True)
 
     class Meta:
         ordering = ["id"]

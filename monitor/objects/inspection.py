@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from django.db import transaction
 from django.utils import timezone
@@ -11,6 +12,7 @@ from django.utils import timezone
 from checks.base.errors import CheckError, without_rows
 from checks.judge.results import Result, Status
 from checks.rules.columns import likely_names
+from checks.rules.model import DataObject
 from monitor.jobs import reads
 from monitor.jobs.warehouse import Reader, RequestReader
 from monitor.models import Inspection, MonitoredObject, Partition
@@ -41,11 +43,27 @@ def read_again(monitored: MonitoredObject, now: datetime) -> bool:
 
 
 def execute(job: Inspection, reader: Reader) -> None:
-    _store(job, *_read(job.object, reader, timezone.now(), finds_partitions=job.finds_partitions))
+    now = timezone.now()
+    fields, partitions = _read(job.object, reader, now, finds_partitions=job.finds_partitions)
+    guesses = [keys for keys, is_declared in partitions if not is_declared]
+    _store(job, fields, partitions, _first_feed(job.object, reader, guesses, now))
+
+
+def _first_feed(
+    monitored: MonitoredObject, reader: Reader, guesses: list[Any], now: datetime
+) -> Any:
+    """The guess by which rows arrive regularly, if any. Nobody loads an upload every day."""
+    described = DataObject.model_validate(monitored.spec)
+    if not guesses or described.incremental or monitored.is_upload:
+        return None
+    zone = ZoneInfo(described.timezone or reader.project.timezone)
+    with suppress(CheckError):
+        return reader.read(reads.first_feed, described, guesses, now.astimezone(zone))
+    return None
 
 
 def fail(job: Inspection, problem: str) -> None:
-    _store(job, {"problem": without_rows(problem)}, [])
+    _store(job, {"problem": without_rows(problem)}, [], None)
 
 
 def _read(
@@ -72,13 +90,18 @@ def _store_fields(monitored: MonitoredObject, fields: dict[str, Any]) -> None:
 
 
 @transaction.atomic
-def _store(job: Inspection, fields: dict[str, Any], partitions: list[tuple[Any, bool]]) -> None:
+def _store(
+    job: Inspection, fields: dict[str, Any], partitions: list[tuple[Any, bool]], feed: Any
+) -> None:
     if not job.finish(timezone.now()):
         return
     _store_fields(job.object, fields)
     known = [partition.definition for partition in job.object.partitions.all()]
     for keys, is_declared in partitions:
+        is_default = is_declared or keys == feed
         if keys not in known:
             origin = Partition.Origin.DECLARED if is_declared else Partition.Origin.GUESSED
-            job.object.partitions.create(definition=keys, origin=origin)
+            job.object.partitions.create(definition=keys, origin=origin, is_default=is_default)
+        elif is_default:
+            job.object.partitions.filter(definition=keys).update(is_default=True)
     Inspection.objects.filter(pk=job.pk).delete()

@@ -138,6 +138,7 @@ def save_partition(partition: Partition, spec: dict[str, Any], now: datetime) ->
         require_scope_fits(validated(DataObject, partition.object.spec), moved)
     unchecked = _try_rows(partition.object, definition, now)
     partition.definition, partition.origin = definition, Partition.Origin.ADDED
+    partition.is_default = True
     with transaction.atomic():
         partition.save()
         # What failed under the old path can never pass under the new one.

@@ -20,7 +20,7 @@ def read(warehouse, rule, how=explain, **on_object):
         return how(session, check, datetime(2026, 1, 31))
 
 
-def examine(warehouse, *, suggests=False, **keys):
+def examine(warehouse, *, suggests=False, at=None, scopes=(), **keys):
     described = DataObject.model_validate({"table": "t"} | keys)
     zone = ZoneInfo(described.timezone or "UTC")
     with Session({"default": warehouse.source()}) as session:
@@ -28,4 +28,5 @@ def examine(warehouse, *, suggests=False, **keys):
         found = scans.profile(rows)
         if not suggests:
             return found
-        return {each.rule["name"]: each for each in suggest(rows, described, found, now=NOW)}
+        offered = suggest(rows, described, found, now=NOW, at=at, scopes=scopes)
+        return {each.rule["name"]: each for each in offered}

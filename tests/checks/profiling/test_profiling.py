@@ -7,7 +7,7 @@ import pytest
 
 from checks.profiling import scans
 from checks.profiling.reports import csv_report, markdown_report
-from tests.support.insights import examine
+from tests.support.insights import DAILY, examine
 from tests.support.warehouses import PostgreSQLWarehouse
 from weir.cli import main
 
@@ -126,10 +126,10 @@ def create_orders(warehouse):
 def test_rules_are_suggested_with_reasons_and_backtests(warehouse):
     create_orders(warehouse)
 
-    found = examine(warehouse, suggests=True)
+    found = examine(warehouse, suggests=True, scopes=[DAILY])
 
     assert found["id unique"].rule["partition"] == "dt=${yyyy-MM-dd}"
-    assert found["id unique"].backtest == "Would not have alarmed in 10 days."
+    assert found["id unique"].backtest == "Would not have alarmed in 5 days."
     assert found["email filled"].rule["alarm"] == "percent > 15%"
     assert "email addresses" in found["email valid"].reason
     assert found["kind valid"].rule["allowed"] == ["a", "b"]
@@ -168,7 +168,9 @@ def test_the_command_writes_a_rule_file_that_passes(warehouse, capsys, tmp_path)
 
 def test_rules_from_january_are_quiet_in_march_and_catch_four_faults(flights_url):
     flights = PostgreSQLWarehouse(flights_url)
-    found = examine(flights, suggests=True, table="flights", filter="month = 1")
+    found = examine(
+        flights, suggests=True, table="flights", filter="month = 1", at=date(2013, 1, 31)
+    )
     rules = [each.rule for each in found.values() if each.rule["template"] != "freshness"]
     with psycopg.connect(flights_url) as connection:
         names = [each.name for each in connection.execute("TABLE flights LIMIT 0").description]

@@ -2,9 +2,10 @@ import csv
 import re
 
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
 
 from checks.importers.reader import read_rules
-from monitor.models import Lookup, Profile, Rule
+from monitor.models import Lookup, MonitoredObject, Profile, Rule
 from projects.models import Project
 from tests.support.console import Api, member, signed_in, work
 
@@ -136,3 +137,33 @@ def test_values_are_for_this_project_s_data_viewers(api, project, result, profil
     for path in f"lookups/{lookup['id']}/rows.csv", f"objects/{profile['object']}/profile/":
         assert pages.get(f"/p/shop/{path}").status_code == 403
     assert "Explain" not in pages.get(f"/p/shop/runs/{Lookup.objects.get().result.run_id}/").text
+
+
+def test_a_rule_is_not_added_again_in_another_language(api, pages, project, orders, profile):
+    assert api.post(f"profiles/{profile['id']}/add-rules/")["rules"]
+    Project.objects.update(language="zh-hans")
+    again = api.post("profiles/", object=orders["id"])
+    work()
+
+    names = {each["rule"]["name"] for each in api.get(f"profiles/{again['id']}/")["suggestions"]}
+    assert not names & set(Rule.objects.values_list("name", flat=True))
+    assert api.post(f"profiles/{again['id']}/add-rules/")["rules"] == []
+    page = pages.get(f"/p/shop/objects/suggestions/?object={orders['id']}")
+    assert "id unique" in page.text
+
+
+def test_a_table_that_is_no_daily_feed_starts_on_all_its_rows(api, pages, shop, orders):
+    shop.execute("CREATE TABLE old AS SELECT id, replace(dt, '2026', '2025') AS dt FROM orders")
+    (old,) = api.post("objects/add-tables/", tables=["old"])
+    sheet = SimpleUploadedFile("sheet.csv", b"id,dt\n1,2026-01-30\n2,2026-01-31\n")
+    pages.post("/p/shop/objects/uploads/", {"file": sheet})
+    work()
+    ids = [orders["id"], old["id"], MonitoredObject.objects.get(name="sheet.csv").pk]
+    profiles = [api.post("profiles/", object=each) for each in ids]
+    work()
+
+    forms = [pages.get(f"/p/shop/objects/{each}/rules/new/").context["form"] for each in ids]
+    assert [len(form.fields["partition"].choices) for form in forms] == [2, 2, 2]
+    assert [bool(form["partition"].value()) for form in forms] == [True, False, False]
+    rules = [api.get(f"profiles/{each['id']}/")["suggestions"][0]["rule"] for each in profiles]
+    assert ["partition" in rule for rule in rules] == [True, False, False]
