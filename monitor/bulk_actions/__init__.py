@@ -1,1 +1,1 @@
-"""Suspending, resuming, running, copying or changing many rules at once."""
+"""Suspending, resuming, running, copying, changing or deleting many rules at once."""

@@ -10,9 +10,12 @@ from rest_framework.response import Response
 
 from monitor.bulk_actions import bulk_actions
 from monitor.models import Rule
+from monitor.rules.rules import delete_rules
 from projects.api.base import IdField, ProjectViewSet
 
 _NEEDS = {"notify": "notify", "copy": "objects"}
+_EDITED = ("alarm", "strength", *bulk_actions.TRIGGER_KEYS)
+_TRIGGER_HELP = "For edit. It replaces both their task and their schedule; null leaves neither."
 
 
 def _ids(**options: Any) -> serializers.ListField:
@@ -20,17 +23,26 @@ def _ids(**options: Any) -> serializers.ListField:
 
 
 class BulkSerializer(serializers.Serializer[Any]):
-    action = serializers.ChoiceField(["suspend", "resume", "run", "notify", "copy"])
+    action = serializers.ChoiceField(
+        ["suspend", "resume", "run", "notify", "copy", "edit", "delete"]
+    )
     rules = _ids(allow_empty=False)
     date = serializers.CharField(default="", allow_blank=True, max_length=40, help_text="For run.")
     notify = serializers.ListField(
         child=serializers.CharField(), required=False, help_text="For notify: all their channels."
     )
     objects = _ids(required=False, help_text="For copy: where to.")
+    alarm = serializers.CharField(required=False, allow_null=True, help_text="For edit.")
+    strength = serializers.ChoiceField(["strong", "weak"], required=False, help_text="For edit.")
+    schedule = serializers.CharField(required=False, allow_null=True, help_text=_TRIGGER_HELP)
+    task = serializers.CharField(required=False, allow_null=True, help_text=_TRIGGER_HELP)
 
     def validate(self, asked: dict[str, Any]) -> dict[str, Any]:
         if (needed := _NEEDS.get(asked["action"])) and needed not in asked:
             raise serializers.ValidationError({needed: _("This field is required.")})
+        if (asked["action"] == "edit") != any(key in asked for key in _EDITED):
+            problem = _("The action edit, and no other, takes alarm, strength, schedule or task.")
+            raise serializers.ValidationError({"action": problem})
         return asked
 
 
@@ -48,6 +60,13 @@ class Bulk(ProjectViewSet):
         elif asked["action"] == "copy":
             targets = _all_of(project.monitored.prefetch_related("partitions"), asked, "objects")
             made["rules"] = bulk_actions.copy(project, rules, targets, now)
+        elif asked["action"] == "delete":
+            delete_rules(rules, now)
+        elif asked["action"] == "edit":
+            keys = {key: asked[key] for key in _EDITED if key in asked}
+            triggers = dict.fromkeys(bulk_actions.TRIGGER_KEYS)
+            unset = triggers if triggers.keys() & keys else {}
+            bulk_actions.edit(project, rules, now, **unset | keys)
         elif asked["action"] == "notify":
             bulk_actions.change(project, rules, now, notify=sorted(set(asked["notify"])))
         else:

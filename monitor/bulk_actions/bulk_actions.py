@@ -13,11 +13,14 @@ from checks.base.grouping import grouped
 from checks.time.partitions import parse_partition
 from monitor.models import MonitoredObject, Rule, Run
 from monitor.objects.objects import PARTITION_KEYS, require_fit
-from monitor.rules.rules import Spec, check_of, draft_check, misfits, store
+from monitor.rules.rules import Spec, check_of, draft_check, misfits, spec_of, store
 from monitor.runs import runs
 from projects.models import Project, User
 
 MAX_COPIES = 10_000
+TRIGGER_KEYS = ("task", "schedule")
+
+_REFUSALS_SHOWN = 20
 
 
 def change(project: Project, rules: Sequence[Rule], now: datetime, **keys: Any) -> None:
@@ -27,6 +30,31 @@ def change(project: Project, rules: Sequence[Rule], now: datetime, **keys: Any) 
         for rule in rules
     ]
     store(project, list(zip(rules, specs, strict=True)), now)
+
+
+def edit(project: Project, rules: Sequence[Rule], now: datetime, **keys: str | None) -> None:
+    """Set their `alarm`, `strength`, `task` or `schedule`. A refusal names every rule at fault."""
+    changes, refusals = [], []
+    for rule in rules:
+        try:
+            changes.append((rule, _edited(rule, keys)))
+        except ValidationError as error:
+            refusals.append(f"{rule.full_name}: {' '.join(error.messages)}")
+    if more := len(refusals[_REFUSALS_SHOWN:]):
+        refusals[_REFUSALS_SHOWN:] = [_("And {count:,} more.").format(count=more)]
+    if refusals:
+        raise ValidationError(refusals)
+    store(project, changes, now)
+
+
+def _edited(rule: Rule, keys: dict[str, str | None]) -> Spec:
+    """What means nothing after the change goes with it."""
+    spec = {key: value for key, value in (rule.spec | keys).items() if value is not None}
+    if "alarm" in keys and "dynamic" not in (spec.get("alarm"), spec.get("warn")):
+        spec.pop("sensitivity", None)
+    if "task" in keys and not keys["task"]:
+        spec.pop("release_after_minutes", None)
+    return spec_of(draft_check(rule.object, spec).rule, rule.owners)
 
 
 @transaction.atomic

@@ -30,7 +30,7 @@ from projects.web.forms import CheckList, Radios, code_input, only_when, plain_n
 from projects.web.languages import translated
 from projects.web.parameters import YamlField, add_parameters, read_parameters
 
-_STRENGTHS = [
+STRENGTHS = [
     ("strong", gettext_lazy("Strong: it alerts, and blocks the task that it is linked to")),
     ("weak", gettext_lazy("Weak: it only alerts")),
 ]
@@ -48,7 +48,7 @@ class RuleForm(forms.Form):
         label=gettext_lazy("Rows to check"), coerce=int, required=False
     )
     strength = forms.ChoiceField(
-        label=gettext_lazy("Strength"), choices=_STRENGTHS, widget=Radios, initial="strong"
+        label=gettext_lazy("Strength"), choices=STRENGTHS, widget=Radios, initial="strong"
     )
     sensitivity = forms.ChoiceField(
         label=gettext_lazy("Sensitivity"),
