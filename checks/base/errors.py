@@ -1,5 +1,6 @@
 """Failures that a user can act on. Each message names its cause and holds no secret."""
 
+import json
 import re
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -17,6 +18,14 @@ class CheckError(Exception):
 
 class FormatError(CheckError):
     """A file cannot be read until an option of its `format` says how."""
+
+
+class SeveralSheetsError(FormatError):
+    """A workbook cannot be read until its `format` names one of these."""
+
+    def __init__(self, message: str, sheets: list[str]) -> None:
+        super().__init__(message)
+        self.sheets = sheets
 
 
 class QuotingError(CheckError):
@@ -83,6 +92,12 @@ def suggestion(wrong: str, known: Iterable[str]) -> str:
     by_lower = {name.lower(): name for name in known}
     nearest = get_close_matches(wrong.lower(), by_lower, n=1)
     return _(" Did you mean '{name}'?").format(name=by_lower[nearest[0]]) if nearest else ""
+
+
+def as_yaml(text: str) -> str:
+    """For advice in a message: a name as it must be written inside `{...}` of a rule file."""
+    is_plain = re.fullmatch(r"\w([\w .-]*\w)?", text) and text.lower() != "null"
+    return text if is_plain else json.dumps(text, ensure_ascii=False)
 
 
 def quoted(cells: str) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
-from typing import Annotated, Any
+from typing import Annotated, Any, Final
 from zoneinfo import ZoneInfo
 
 from pydantic import (
@@ -90,13 +90,17 @@ def mistake_at(path: Location, message: str) -> ValidationError:
     )
 
 
+UNKNOWN_KEY: Final = "unknown_key"
+
+
 def refuse_unknown_keys(data: dict[str, Any], known: list[str]) -> None:
     for key in data:
         if key not in known:
             hint = suggestion(str(key), known) or _(" The keys here are {known}.").format(
                 known=", ".join(known)
             )
-            raise invalid(key, _("Unknown key '{key}'.{hint}").format(key=key, hint=hint))
+            message = _("Unknown key '{key}'.{hint}").format(key=key, hint=hint)
+            raise PydanticCustomError(UNKNOWN_KEY, "{message}", {"key": key, "message": message})
 
 
 def problems(error: ValidationError) -> list[tuple[Location, str]]:

@@ -1,7 +1,7 @@
 """Arguments that name a set of rows, or a place to write rows to."""
 
 import re
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -16,6 +16,7 @@ from checks.command.arguments import (
     read_sources,
 )
 from checks.engines.sources import Source
+from checks.rules.documents import read_documents
 
 M = TypeVar("M", bound=Model)
 
@@ -30,7 +31,23 @@ def add_selection_arguments(parser: ArgumentParser, prefix: str = "", of: str = 
     parser.add_argument(
         f"--{prefix}window", metavar="COLUMN", help=f"only the day's rows{of}, by this column"
     )
+    parser.add_argument(
+        f"--{prefix}file-format",
+        metavar="OPTIONS",
+        type=_file_format,
+        help=f"how to read a file{of}, as a message advises: 'format: {{sheet: Costs}}'",
+    )
     add_rename_argument(parser, f"--{prefix}rename", f"applied first{of}")
+
+
+def _file_format(text: str) -> Any:
+    try:
+        documents = read_documents(
+            text.strip().removeprefix("format:").rstrip(".").encode(), "line"
+        )
+    except InputError as error:
+        raise ArgumentTypeError(str(error)) from None
+    return documents[0].data if documents else None
 
 
 def add_time_arguments(parser: ArgumentParser) -> None:
@@ -76,6 +93,7 @@ def same_source(sources: dict[str, Source], name: str) -> str:
 
 def read_selection(arguments: Namespace, given: str, prefix: str = "") -> dict[str, Any]:
     keys = {key: getattr(arguments, prefix + key) for key in ("filter", "partition", "rename")}
+    keys["format"] = getattr(arguments, f"{prefix}file_format")
     column = getattr(arguments, f"{prefix}window")
     origin = "query" if _QUERY.match(given) else "table"
     return {origin: given, "window": column and {"column": column}, **keys}

@@ -6,7 +6,7 @@ from decimal import Decimal
 from typing import Any, TypeVar
 
 from checks.base.columns import TEMPORAL, ColumnInfo, Kind
-from checks.base.errors import CheckError
+from checks.base.errors import CheckError, as_yaml
 from checks.base.language import _
 from checks.compare.nested import are_alike, is_padded, shape_of
 from checks.engines.staging.kinds import (
@@ -117,7 +117,13 @@ class Pair:
                     "{own} cannot be compared with {other} as it is. Give it a cast, as in cast: "
                     "{{{name}: {cast}}}. {doubt}"
                 )
-                .format(own=own, other=other, name=self.name, cast=self.likely_cast, doubt=doubt)
+                .format(
+                    own=own,
+                    other=other,
+                    name=as_yaml(self.name),
+                    cast=self.likely_cast,
+                    doubt=doubt,
+                )
                 .strip()
             )
         is_measured = kinds <= NUMBERS or kinds <= TEMPORAL or kinds & LENGTHS

@@ -1,13 +1,16 @@
 """Reading a rule file."""
 
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from pydantic import ValidationError
 
 from checks.base.errors import InputError
+from checks.base.fields import problems
 from checks.base.language import _
 from checks.importers import dataplex, other_tools
-from checks.rules.documents import MAX_BYTES, Document, decode, read_documents
+from checks.importers.mistakes import Mistake, all_mistakes
+from checks.rules.documents import MAX_BYTES, Document, decode, read_documents, refusal_of
 from checks.rules.model import RuleFile
 
 MAX_MANIFEST_BYTES = 200 * 2**20
@@ -36,11 +39,17 @@ def text_of_file(content: bytes, file: str) -> str:
 
 
 def read_rules(
-    content: bytes, file: str, *, table: str | None = None, source: str | None = None
+    content: bytes,
+    file: str,
+    *,
+    table: str | None = None,
+    source: str | None = None,
+    also_check: Callable[[Document], Iterable[Mistake]] = lambda document: (),
 ) -> RuleFile:
     """The objects of all the file's documents. Each mistake is named with its file and line.
 
     The format is told from the content. `table` and `source` say what another tool's is about.
+    `also_check` finds further mistakes in a document of Weir's own format.
     """
     if is_manifest(content):
         from checks.importers.dbt.project import read_project
@@ -54,7 +63,17 @@ def read_rules(
         )
     if any(other_tools.format_of(document.data) for document in documents):
         return other_tools.read(documents, content, table, source)
-    parts = [_validate(document, table, source) for document in documents]
+    parts, refusals = [], []
+    for document in documents:
+        is_spec = dataplex.is_spec(document.data)
+        mistakes = [] if is_spec else list(also_check(document))
+        try:
+            parts.append(_validate(document, table, source))
+        except ValidationError as error:
+            mistakes += problems(error) if is_spec else all_mistakes(document.data, error)
+        refusals += document.placed(mistakes)
+    if refusals:
+        raise refusal_of(refusals)
     calendars = [part.calendar for part in parts if part.calendar is not None]
     for document, part in zip(documents, parts, strict=True):
         if part.calendar is not None and part.calendar != calendars[0]:
@@ -72,15 +91,10 @@ def read_rules(
 
 
 def _validate(document: Document, table: str | None, source: str | None) -> RuleFile:
-    try:
-        if dataplex.is_spec(document.data):
-            document.lines = {dataplex.as_named(path): n for path, n in document.lines.items()}
-            return RuleFile.model_construct(
-                objects=[dataplex.as_object(document.data, table, source)]
-            )
-        own = RuleFile.model_validate(document.data)
-    except ValidationError as error:
-        raise document.refusal(error) from None
+    if dataplex.is_spec(document.data):
+        document.lines = {dataplex.as_named(path): n for path, n in document.lines.items()}
+        return RuleFile.model_construct(objects=[dataplex.as_object(document.data, table, source)])
+    own = RuleFile.model_validate(document.data)
     _refuse_table(table, document.place(()))
     return own
 

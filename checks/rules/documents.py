@@ -5,7 +5,7 @@ Every scalar but null stays text. What `01` or `NO` means is for the key or the 
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -20,7 +20,7 @@ MAX_BYTES = 10 * 2**20
 MAX_DEPTH = 32
 MAX_NODES = 1_000_000
 
-_PROBLEMS_SHOWN = 20
+_PROBLEMS_SHOWN = 100
 _NULLS = frozenset({"", "~", "null", "Null", "NULL"})
 # JSON writes an emoji as two escapes, which libyaml refuses.
 _SURROGATE_PAIR = re.compile(r"(?<!\\)\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}", re.IGNORECASE)
@@ -33,18 +33,31 @@ class Document:
     lines: dict[Location, int] = field(default_factory=dict)
 
     def place(self, path: Location) -> str:
-        """`file:line` of the key, or of the nearest thing around it that is there."""
+        return f"{self.file}:{self.line(path)}"
+
+    def line(self, path: Location) -> int:
+        """That of the key, or of the nearest thing around it that is there."""
         while path and path not in self.lines:
             path = path[:-1]
-        return f"{self.file}:{self.lines.get(path, 1)}"
+        return self.lines.get(path, 1)
 
     def refusal(self, error: ValidationError) -> InputError:
         """Names each mistake with its file and line."""
+        return refusal_of(self.placed(problems(error)))
+
+    def placed(self, mistakes: Iterable[tuple[Location, str]]) -> list[str]:
+        """A line for each, in the order of the file."""
         lines = []
-        for path, message in problems(error)[:_PROBLEMS_SHOWN]:
+        for path, message in sorted(mistakes, key=lambda each: self.line(each[0])):
             key = next((f"{step}: " for step in reversed(path) if isinstance(step, str)), "")
             lines.append(f"{self.place(path)}: {key}{message}")
-        return InputError("\n".join(lines))
+        return lines
+
+
+def refusal_of(lines: list[str]) -> InputError:
+    more = len(lines[_PROBLEMS_SHOWN:])
+    rest = [_("And {count:,} more.").format(count=more)] if more else []
+    return InputError("\n".join([*lines[:_PROBLEMS_SHOWN], *rest]))
 
 
 def decode(content: bytes, file: str, most_bytes: int = MAX_BYTES) -> str:

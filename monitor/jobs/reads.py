@@ -11,7 +11,7 @@ from zoneinfo import ZoneInfo
 
 from sqlglot import Dialect
 
-from checks.base.errors import CheckError, TimedOutError
+from checks.base.errors import CheckError, FormatError, SeveralSheetsError, TimedOutError
 from checks.base.language import gettext_noop
 from checks.engines import local_files
 from checks.engines.catalogue import TableName, split_name
@@ -176,6 +176,17 @@ def full_names(session: Session, source: str, typed: Sequence[str]) -> list[str]
     return [str(engine.catalogue.find_typed(name)) for name in typed]
 
 
+def sheets(session: Session, source: str, table: str, at: datetime) -> list[str]:
+    """Those of a workbook in which several hold data."""
+    try:
+        session.table(Selection(source=source, table=table), at)
+    except SeveralSheetsError as question:
+        return question.sheets
+    except FormatError:
+        pass  # It is about the only sheet.
+    return []
+
+
 def filled(
     session: Session, template: SavedTemplate, targets: Sequence[tuple[Json, Mapping[str, object]]]
 ) -> list[Json | ValueError | CheckError]:
@@ -288,11 +299,14 @@ def renamed_rows(session: Session, selection: Selection, now: datetime) -> Json:
 
 
 def suggested_match(session: Session, selection: Selection, other: Against, now: datetime) -> Json:
-    from checks.compare.suggestions import suggest_keys, suggest_pairs  # It loads DuckDB.
+    from checks.compare.suggestions import suggest_pairs  # It loads DuckDB.
 
     rows = _opened(session, selection, now)
-    pairing = suggest_pairs(rows.table, other.open(rows).table)
-    return {"keys": suggest_keys(rows, pairing.pairs), **asdict(pairing)}
+    return asdict(suggest_pairs(rows, other.open(rows)))
+
+
+def column_names(session: Session, selection: Selection, at: datetime) -> list[str]:
+    return list(session.table(selection, at).columns)
 
 
 def upload_name(name: str) -> str:
@@ -301,13 +315,13 @@ def upload_name(name: str) -> str:
     return checked_name(name)
 
 
-def checked_upload(name: str, copy: Path) -> tuple[str, list[str]]:
-    """The name to keep it under, and what its `format` has to settle."""
+def checked_upload(name: str, copy: Path) -> tuple[str, list[str], list[str]]:
+    """The name to keep it under, what its `format` has to settle, and sheets to choose from."""
     from checks.engines.files.uploads import check_upload  # It loads DuckDB.
 
     with copy.open("rb") as content:
         checked = check_upload(name, content)
-    return checked.name, checked.notes
+    return checked.name, checked.notes, checked.sheets
 
 
 def differences_page(path: Path, **options: Any) -> "Page":

@@ -66,3 +66,12 @@ def suggest_match(monitored: MonitoredObject, against: Any, now: datetime) -> di
     reader = RequestReader(monitored.project, monitored.source)
     with refusing(CheckError):
         return reader.read(reads.suggested_match, monitored.selection(), other, at)
+
+
+def other_columns(monitored: MonitoredObject, against: dict[str, Any], now: datetime) -> list[str]:
+    """The other table's columns."""
+    other = validated(Against, {"source": monitored.source} | against)
+    at = now.astimezone(monitored.project.zone).replace(tzinfo=None)
+    with refusing(CheckError):
+        reader = RequestReader(monitored.project, other.source or monitored.source)
+        return reader.read(reads.column_names, other, at)

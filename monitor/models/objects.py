@@ -69,6 +69,15 @@ class MonitoredObject(models.Model):
         return None if "incremental" in self.definition else next(usual, None)
 
     @property
+    def is_workbook(self) -> bool:
+        return str(self.definition.get("table", "")).lower().endswith(".xlsx")
+
+    @property
+    def sheet(self) -> str:
+        """Empty unless its format names one."""
+        return str(self.definition.get("format", {}).get("sheet", ""))
+
+    @property
     def is_upload(self) -> bool:
         uploads = self.project.grants.filter(source__uploads_of__isnull=False)
         return uploads.filter(name=self.source).exists()

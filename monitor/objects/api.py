@@ -11,6 +11,7 @@ from rest_framework.response import Response
 
 from monitor.models import MonitoredObject, Partition
 from monitor.objects import inspection, objects
+from monitor.objects.sheets import monitor_sheets
 from monitor.objects.specs import SpecSerializer, merged
 from monitor.overview.listing import ObjectFilter, with_counts
 from monitor.rules import visibility
@@ -56,6 +57,12 @@ class TablesSerializer(serializers.Serializer[Any]):
     tables = serializers.ListField(child=serializers.CharField(max_length=2000), allow_empty=False)
 
 
+class SheetsSerializer(serializers.Serializer[Any]):
+    sheets = serializers.ListField(
+        child=serializers.CharField(max_length=200, trim_whitespace=False), allow_empty=False
+    )
+
+
 class Objects(ProjectViewSet, viewsets.ModelViewSet[MonitoredObject]):
     """Monitored tables and queries. A worker fills in `columns` and partitions soon after."""
 
@@ -78,6 +85,14 @@ class Objects(ProjectViewSet, viewsets.ModelViewSet[MonitoredObject]):
         """Monitor several tables. One that is monitored already is left as it is."""
         asked = self.valid(TablesSerializer)
         added = objects.add_tables(self.project, asked["source"], asked["tables"], timezone.now())
+        return Response(self.get_serializer(added, many=True).data, status.HTTP_201_CREATED)
+
+    @extend_schema(request=SheetsSerializer, responses={201: ObjectSerializer(many=True)})
+    @action(detail=True, methods=["post"], pagination_class=None, filter_backends=[])
+    def sheets(self, request: Request, **path: str) -> Response:
+        """Monitor these sheets of its workbook, each as an object."""
+        monitored = self.get_object()
+        added = monitor_sheets(monitored, self.valid(SheetsSerializer)["sheets"], timezone.now())
         return Response(self.get_serializer(added, many=True).data, status.HTTP_201_CREATED)
 
     @extend_schema(request=None, responses={202: None})

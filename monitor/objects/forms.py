@@ -1,4 +1,5 @@
 import re
+from collections.abc import Collection
 from typing import Any
 
 from django import forms
@@ -7,12 +8,13 @@ from django.utils.translation import gettext_lazy
 
 from monitor.models import MonitoredObject, Partition
 from monitor.objects.column_fields import ColumnField, column_choices
+from monitor.objects.format_field import FormatField
 from monitor.objects.scan_fields import ScanFields
 from monitor.rules.forms.fields import source_choices
 from projects.models import Project
 from projects.people.forms import timezone_choices
-from projects.web.forms import code_input, only_when, set_choices
-from projects.web.parameters import YamlField, read_parameters
+from projects.web.forms import CheckList, code_input, only_when, set_choices
+from projects.web.parameters import read_parameters
 
 _TYPED_NAME = re.compile(r'(?:"[^"]*"|`[^`]*`|[^,\r\n])+')
 
@@ -61,12 +63,12 @@ class ObjectForm(ScanFields):
         choices=lambda: [("", _("The project's")), *timezone_choices()],
         help_text=gettext_lazy("Of business dates, and of columns that carry no zone."),
     )
-    format = YamlField(
+    format = FormatField(
         label=gettext_lazy("File format"),
         required=False,
         widget=code_input(rows=3, placeholder="delimiter: ';'"),
         help_text=gettext_lazy(
-            "Options that a message asks for. empty_rows: keep counts rows of only delimiters."
+            "Paste a message's advice on a line of its own, such as format: {date_order: dmy}."
         ),
     )
 
@@ -92,6 +94,20 @@ class ObjectForm(ScanFields):
         kept = {key: value for key, value in self._stored.items() if key not in self.fields}
         names = [field.name for field in self.own_fields if field.name != "name"]
         return kept | read_parameters(self, names) | self.scan_spec()
+
+
+class SheetsForm(forms.Form):
+    sheets = forms.MultipleChoiceField(
+        label=gettext_lazy("Sheets to monitor"),
+        widget=CheckList,
+        error_messages={"required": gettext_lazy("Tick at least one sheet.")},
+    )
+
+    def __init__(self, data: Any, names: list[str], taken: Collection[str]) -> None:
+        super().__init__(data)
+        words = _("{sheet} (monitored already)")
+        choices = [(name, words.format(sheet=name) if name in taken else name) for name in names]
+        set_choices(self, "sheets", choices)
 
 
 class PartitionForm(forms.Form):

@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 
 from alerts.incidents import incidents
 from checks.base.errors import CheckError, SourceError
+from checks.base.grouping import grouped
 from checks.rules.model import DataObject, Inherited
 from monitor.jobs import reads
 from monitor.jobs.warehouse import RequestReader
@@ -73,11 +74,15 @@ def save_object(monitored: MonitoredObject, spec: dict[str, Any], now: datetime)
     require_scope_fits(described, () if is_new else (rule.spec for rule in monitored.rules.whole()))
     has_moved = not is_new and monitored.source != described.source
     monitored.source, monitored.definition = described.source, own_definition(described)
-    monitored.name = described.table or monitored.name or described.suggested_name()
+    if not (
+        monitored.sheet and monitored.name == name_with_sheet(described.label, monitored.sheet)
+    ):
+        monitored.name = described.table or monitored.name or described.suggested_name()
     unchecked = _try_rows(monitored, {}, now)
     with transaction.atomic():
         monitored.save()
         note_shared_names(monitored.project)
+        monitored.refresh_from_db(fields=["name", "shares_name"])
         if has_moved:
             incidents.forget([rule.subject for rule in monitored.rules.all()], now)
         inspection.request(monitored, now, finds_partitions=is_new)
@@ -88,10 +93,26 @@ def save_object(monitored: MonitoredObject, spec: dict[str, Any], now: datetime)
 
 def note_shared_names(project: Project) -> None:
     """Call it when objects come, go or are renamed. One that shares its name shows its source."""
+    _name_sheets(project)
     names = project.monitored.order_by().values("name").annotate(n=Count("source", distinct=True))
     is_shared = Q(name__in=names.filter(n__gt=1).values("name"))
     project.monitored.filter(is_shared, shares_name=False).update(shares_name=True)
     project.monitored.filter(~is_shared, shares_name=True).update(shares_name=False)
+
+
+def name_with_sheet(table: str, sheet: str) -> str:
+    return f"{table} [{sheet}]"
+
+
+def _name_sheets(project: Project) -> None:
+    """Where several sheets of a workbook are monitored, each object's name says which."""
+    on_sheets = project.monitored.filter(definition__format__has_key="sheet").defer("columns")
+    for objects in grouped(on_sheets, lambda o: (o.source, o.definition["table"])).values():
+        are_several = len({each.sheet for each in objects}) > 1
+        for each in objects:
+            table = each.definition["table"]
+            if (name := name_with_sheet(table, each.sheet) if are_several else table) != each.name:
+                project.monitored.filter(pk=each.pk).update(name=name)
 
 
 def require_scope_fits(described: DataObject, rules: Iterable[dict[str, Any]]) -> None:

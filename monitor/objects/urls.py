@@ -12,6 +12,7 @@ project_pages = [
     path("objects/<int:pk>/", views.object_page, name="object"),
     path("objects/<int:pk>/scores/", views.scores, name="object-scores"),
     path("objects/<int:pk>/edit/", views.edit, name="object-edit"),
+    path("objects/<int:pk>/sheets/", views.choose_sheets, name="object-sheets"),
     path("objects/<int:pk>/inspect/", views.inspect, name="object-inspect"),
     path("objects/<int:pk>/delete/", views.delete, name="object-delete"),
     path(f"{_PARTITIONS}/new/", views.edit_partition, name="partition-new"),

@@ -1,6 +1,7 @@
 """Monitored objects and their partitions."""
 
 from django.contrib import messages
+from django.core.exceptions import ValidationError
 from django.db.models import Count
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -11,8 +12,8 @@ from django.utils.translation import gettext as _
 from checks.base.errors import CheckError
 from monitor.insights import profiles
 from monitor.models import MonitoredObject, Partition, Rule
-from monitor.objects import inspection, objects
-from monitor.objects.forms import ObjectForm, PartitionForm, TablesForm
+from monitor.objects import inspection, objects, sheets
+from monitor.objects.forms import ObjectForm, PartitionForm, SheetsForm, TablesForm
 from monitor.overview.listing import RuleFilter
 from monitor.runs import recent
 from monitor.runs.forms import RunForm
@@ -46,6 +47,13 @@ def to_suggestions(request: ProjectRequest, chosen: list[MonitoredObject]) -> Ht
     return redirect(reverse("suggestions", args=[request.project.name], query=query))
 
 
+def _to_added(request: ProjectRequest, added: list[MonitoredObject]) -> HttpResponse:
+    if len(added) <= profiles.MAX_AT_ONCE:
+        return to_suggestions(request, added)
+    messages.success(request, _("{count} tables are now monitored.").format(count=len(added)))
+    return redirect("objects", request.project.name)
+
+
 @project_view()
 def object_page(request: ProjectRequest, pk: int) -> HttpResponse:
     monitored = find_object(request, pk)
@@ -74,12 +82,10 @@ def add_tables(request: ProjectRequest) -> HttpResponse:
         with errors_onto(form):
             source = form.cleaned_data["source"]
             added = objects.add_tables(request.project, source, form.tables, timezone.now())
-            if len(added) <= profiles.MAX_AT_ONCE:
-                return to_suggestions(request, added)
-            messages.success(
-                request, _("{count} tables are now monitored.").format(count=len(added))
-            )
-            return redirect("objects", request.project.name)
+            first = added[0]
+            if not added[1:] and not first.sheet and sheets.sheets_of(first, timezone.now()):
+                return redirect("object-sheets", request.project.name, first.pk)
+            return _to_added(request, added)
     context = {"form": form, "has_source": request.project.grants.exists()}
     return render(request, "monitor/add_tables.html", context)
 
@@ -127,6 +133,27 @@ def edit(request: ProjectRequest, pk: int | None = None) -> HttpResponse:
     back = monitored.get_absolute_url() if pk else reverse("objects", args=[request.project.name])
     context = {"form": form, "title": title, "back": back, "object": monitored}
     return render(request, "monitor/object_form.html", context)
+
+
+@project_view(Role.EDITOR)
+def choose_sheets(request: ProjectRequest, pk: int) -> HttpResponse:
+    monitored = find_object(request, pk)
+    try:
+        if not (names := sheets.sheets_of(monitored, timezone.now())):
+            messages.info(request, _("It has no other sheet with data."))
+            return redirect(monitored)
+    except ValidationError as error:
+        messages.error(request, " ".join(error.messages))
+        return redirect(monitored)
+    form = SheetsForm(posted(request), names, sheets.by_sheet(monitored))
+    if form.is_valid():
+        with errors_onto(form):
+            added = sheets.monitor_sheets(monitored, form.cleaned_data["sheets"], timezone.now())
+            return _to_added(request, added)
+    title = _("Sheets of {file}").format(file=monitored.definition["table"])
+    intro = _("Each sheet that you tick becomes an object, with rules of its own.")
+    words = {"intro": intro, "submit": _("Monitor them"), "back": monitored.get_absolute_url()}
+    return form_page(request, form, title, asks_source=True, **words)
 
 
 @project_action(Role.EDITOR)

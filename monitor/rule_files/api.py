@@ -7,9 +7,8 @@ from rest_framework import parsers, serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from checks.importers.reader import read_rules
 from monitor.objects.api import ObjectField
-from monitor.rule_files import applying, pulling
+from monitor.rule_files import applying, pulling, reading
 from projects.api.base import ProjectViewSet
 from projects.models import Role
 
@@ -35,6 +34,9 @@ class ApplySerializer(serializers.Serializer[Any]):
     )
     dry_run = serializers.BooleanField(default=False)
     prune = serializers.BooleanField(default=False, help_text="Delete rules that it does not name.")
+    skip_missing_uploads = serializers.BooleanField(
+        default=False, help_text="Leave out the objects and rules that need a missing upload."
+    )
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         if ("content" in attrs) == ("upload" in attrs):
@@ -62,10 +64,13 @@ class Apply(ProjectViewSet):
     def create(self, request: Request, **path: str) -> Response:
         """Make the project's objects and rules match a rule file: all of it, or none."""
         asked = self.valid(ApplySerializer)
-        about, now = {key: asked.pop(key) for key in ("table", "source")}, timezone.now()
+        about, now = (
+            {key: asked.pop(key) for key in ("table", "source", "skip_missing_uploads")},
+            timezone.now(),
+        )
         content = asked.pop("upload").read() if "upload" in asked else asked.pop("content").encode()
-        file = read_rules(content, asked.pop("file"), **about)
-        plan = applying.apply_file(self.project, file, self.user, now, **asked)
+        file, notes = reading.read_for(self.project, content, asked.pop("file"), **about)
+        plan = applying.apply_file(self.project, file, self.user, now, notes=notes, **asked)
         return Response(PlanSerializer(plan).data)
 
 

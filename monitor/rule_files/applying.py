@@ -26,11 +26,13 @@ from monitor.models.rules import whole_rules
 from monitor.objects import inspection, one_time
 from monitor.objects.objects import (
     delete_object,
+    name_with_sheet,
     note_shared_names,
     own_definition,
     require_scope_fits,
 )
 from monitor.rule_files import imports
+from monitor.rule_files.reading import FileNotes
 from monitor.rules import rules
 from monitor.sources.sources import require_granted
 from monitor.watches import files as watch_files
@@ -60,10 +62,18 @@ class Plan:
     tasks: list[tuple[Task, rules.Spec]] = field(default_factory=list)
     watches: list[tuple[Watch, rules.Spec]] = field(default_factory=list)
     calendar: Calendar | None = None
+    left_out: set[tuple[str, str]] = field(default_factory=set)
 
 
 def apply_file(
-    project: Project, file: RuleFile, user: User, now: datetime, *, dry_run: bool, prune: bool
+    project: Project,
+    file: RuleFile,
+    user: User,
+    now: datetime,
+    *,
+    dry_run: bool,
+    prune: bool,
+    notes: FileNotes | None = None,
 ) -> Plan:
     imported = file if isinstance(file, ImportedFile) else None
     return apply(
@@ -75,6 +85,7 @@ def apply_file(
         watched=file.watch,
         calendar=file.calendar,
         imported=imported,
+        notes=notes,
         dry_run=dry_run,
         prune=prune,
     )
@@ -90,6 +101,7 @@ def apply(
     watched: Sequence[DescribedWatch] = (),
     calendar: Calendar | None = None,
     imported: ImportedFile | None = None,
+    notes: FileNotes | None = None,
     dry_run: bool = False,
     prune: bool = False,
 ) -> Plan:
@@ -106,9 +118,9 @@ def apply(
     channel_ids(project, {name for task in tasks for name in task.notify})
     # The warehouse is asked first, so that nothing is locked while it answers.
     full_names, errors = _tried(project, entries, checks, now)
-    misfits = zip(checks, errors, strict=True)
-    problems = (f"{check.selection.label}: {error}" for check, error in misfits if error)
-    plan = Plan(warnings=list(dict.fromkeys(problems)))
+    notes = notes or FileNotes()
+    plan = Plan(warnings=[*notes.warnings, *_misfits(checks, errors, notes.places)])
+    plan.left_out = notes.left_out
     owners = {name for check in checks for name in check.rule.owners}
     strangers = sorted(owners - set(project.people().values_list("username", flat=True)))
     plan.warnings += [
@@ -134,6 +146,15 @@ def apply(
     for monitored in [] if dry_run else plan.emptied:  # Its history can take long to delete.
         delete_object(monitored, now)
     return plan
+
+
+def _misfits(checks: list[Check], errors: list[CheckError | None], places: list[str]) -> list[str]:
+    """What is wrong with a whole table is said once, at its first rule."""
+    first: dict[str, str] = {}
+    for check, error, place in zip(checks, errors, places or [""] * len(checks), strict=True):
+        if error:
+            first.setdefault(f"{check.selection.label}: {error}", place)
+    return [f"{place}: {problem}" if place else problem for problem, place in first.items()]
 
 
 @contextmanager
@@ -198,10 +219,12 @@ def _matched(
 
 
 def _may_take_over(entry: DataObject, monitored: MonitoredObject, origin: str | None) -> bool:
-    """Not if the names differ, the dialect would change under other rules, or one is one-time."""
+    """Not if names or sheets differ, the dialect would change under others, or one is one-time."""
     if origin and imports.origin_of(monitored) not in (None, origin):
         return False
     if entry.name and monitored.definition.get("name", entry.name) != entry.name:
+        return False
+    if entry.format and entry.format.sheet and monitored.sheet not in ("", entry.format.sheet):
         return False
     others = {rule.name for rule in monitored.rules.all()} - {rule.name for rule in entry.rules}
     if others and monitored.definition.get("dialect") != entry.dialect:
@@ -264,6 +287,8 @@ def _plan_object(
     definition = own_definition(entry)
     if monitored.pk is None:
         monitored.name = entry.table or entry.name or entry.suggested_name()
+        if entry.format and entry.format.sheet:
+            monitored.name = name_with_sheet(monitored.name, entry.format.sheet)
         plan.changes.append(Change("create", monitored.name))
     else:
         definition = imports.merged_definition(monitored, definition) if imported else definition
@@ -300,7 +325,8 @@ def _plan_rules(
             plan.changes.append(Change(action, monitored.name, check.rule.name, differences))
             plan.saves.append((rule or Rule(object=monitored), spec))
     origin = imported.origin if imported else None
-    left = _plan_deletions(plan, monitored, stored.values(), origin, prune)
+    unnamed = [rule for name, rule in stored.items() if (entry.label, name) not in plan.left_out]
+    left = _plan_deletions(plan, monitored, unnamed, origin, prune)
     require_scope_fits(entry, (rule.spec for rule in left))
 
 

@@ -9,8 +9,8 @@ from django.utils.translation import gettext_lazy
 
 from checks.base.errors import InputError
 from checks.importers.dbt.project import DbtFile
-from checks.importers.reader import MAX_MANIFEST_BYTES, is_manifest, read_rules, text_of_file
-from checks.rules.model import RuleFile
+from checks.importers.reader import MAX_MANIFEST_BYTES, is_manifest, text_of_file
+from monitor.rule_files.reading import read_for
 from monitor.rules.forms.fields import source_choices
 from projects.models import Project
 from projects.web.forms import code_input, set_choices
@@ -42,9 +42,13 @@ class RuleFileForm(forms.Form):
     prune = forms.BooleanField(
         label=gettext_lazy("Delete its objects' rules that it does not name"), required=False
     )
+    skip_missing_uploads = forms.BooleanField(
+        label=gettext_lazy("Leave out what needs a missing upload"), required=False
+    )
 
     def __init__(self, data: Any, files: Any, project: Project) -> None:
         super().__init__(None if data is None else data.copy(), files)
+        self._project = project
         set_choices(self, "source", source_choices(project))
 
     def clean(self) -> None:
@@ -61,7 +65,13 @@ class RuleFileForm(forms.Form):
                 data["content"] = "" if is_manifest(content) else text_of_file(content, name)
             elif entered["kept"] and not content.strip():
                 content, data["kept"] = _unpacked(entered["kept"]), entered["kept"]
-            self.rules: RuleFile = read_rules(content, name, **about)
+            self.rules, self.notes = read_for(
+                self._project,
+                content,
+                name,
+                skip_missing_uploads=entered["skip_missing_uploads"],
+                **about,
+            )
         except InputError as error:
             raise forms.ValidationError(str(error).splitlines()) from None
         if isinstance(self.rules, DbtFile) and not data.get("content", "").strip():

@@ -18,7 +18,7 @@ from projects.people.access import ProjectRequest, project_view
 from projects.web import pages
 from projects.web.forms import errors_onto, posted
 
-_CHANGES_SHOWN, _WARNINGS_SHOWN = 1_000, 20
+_CHANGES_SHOWN, _WARNINGS_SHOWN = 1_000, 100
 
 
 @project_view(Role.EDITOR)
@@ -33,6 +33,7 @@ def upload(request: ProjectRequest) -> HttpResponse:
             form.rules,
             request.user,
             timezone.now(),
+            notes=form.notes,
             prune=form.cleaned_data["prune"],
         )
         with errors_onto(form):

@@ -20,6 +20,12 @@ _MOST_CHOICES = 2_500
 def suggest(request: ProjectRequest, form: RuleForm) -> HttpResponse:
     """The form again, with the suggestions filled in around what was chosen already."""
     rule, data = form.rule, request.POST.copy()
+    # A pair that is half chosen is what the suggestion may well complete.
+    picked = zip(data.getlist("against_ours"), data.getlist("against_theirs"), strict=False)
+    whole = [pair for pair in picked if all(pair)]
+    data.setlist("against_ours", [ours for ours, _theirs in whole])
+    data.setlist("against_theirs", [theirs for _ours, theirs in whole])
+    form = RuleForm(data, rule, request.user)
     against = form.sql_spec().get("against") or {}
     chosen = zip(data.getlist("partner"), data.getlist("unpaired"), strict=False)
     against = _renamed(data, against, {theirs: ours for theirs, ours in chosen if theirs})
@@ -40,6 +46,21 @@ def suggest(request: ProjectRequest, form: RuleForm) -> HttpResponse:
     return render(request, "monitor/rule_form.html", context | shown)
 
 
+def list_other_columns(request: ProjectRequest, form: RuleForm) -> HttpResponse:
+    """For the pickers, under the names that they have before they are paired."""
+    context: dict[str, Any] = {}
+    typed = form["against"].data if "against" in form.fields else {}
+    try:
+        if typed.get("table") or typed.get("query"):
+            against = form.fields["against"].clean(typed | {"pairs": []})
+            if form.fields["against"].widget.offers_pairs:
+                against.pop("rename", None)
+            context["columns"] = mappings.other_columns(form.rule.object, against, timezone.now())
+    except ValidationError as error:
+        context["problem"] = " ".join(error.messages)
+    return render(request, "monitor/parts/other_columns.html", context)
+
+
 def _by_name(against: dict[str, Any]) -> dict[str, str] | None:
     """Pairs cannot be added to names by position or to a mapping file."""
     rename = against.get("rename") or {}
@@ -53,7 +74,10 @@ def _renamed(data: QueryDict, against: dict[str, Any], pairs: dict[str, str]) ->
     stored = {str(new): old for old, new in before.items()}
     rename = before | {stored.get(name, name): new for name, new in pairs.items()}
     more = YamlField(required=False).clean(data.get("against_more", "")) or {}
-    data["against_more"] = YamlField().prepare_value(more | {"rename": rename})
+    if more.pop("rename", None):
+        data["against_more"] = YamlField().prepare_value(more)
+    data.setlist("against_ours", list(rename.values()))
+    data.setlist("against_theirs", list(rename))
     return against | {"rename": rename}
 
 

@@ -82,6 +82,8 @@ def _edit(request: ProjectRequest, rule: Rule) -> HttpResponse:
         return render(request, "monitor/parts/upcoming.html", form.timing.preview(timezone.now()))
     if action == "suggest-pairs":
         return pairing.suggest(request, form)
+    if action == "list-other-columns":
+        return pairing.list_other_columns(request, form)
     if action == "check-sql":
         return _check_sql(request, form)
     if "backtest" in request.POST:

@@ -15,17 +15,30 @@ class UploadSerializer(serializers.ModelSerializer[Upload]):
     notes = serializers.ListField(
         read_only=True, required=False, help_text="What the object's `format` has to settle."
     )
+    sheets = serializers.ListField(
+        read_only=True, required=False, help_text="Of a workbook in which several hold data."
+    )
 
     class Meta:
         model = Upload
-        fields = ["id", "name", "size_bytes", "uploaded_at", "file", "replace", "object", "notes"]
+        fields = [
+            "id",
+            "name",
+            "size_bytes",
+            "uploaded_at",
+            "file",
+            "replace",
+            "object",
+            "notes",
+            "sheets",
+        ]
         read_only_fields = ["name", "size_bytes", "uploaded_at"]
 
     def create(self, data: dict[str, Any]) -> Upload:
         project = self.context["view"].project
-        monitored, notes = uploads.upload_file(project, now=timezone.now(), **data)
-        upload = Upload.objects.get(project=project, name=monitored.name)
-        vars(upload).update(object=monitored.pk, notes=notes)
+        monitored, notes, sheets = uploads.upload_file(project, now=timezone.now(), **data)
+        upload = Upload.objects.get(project=project, name=monitored.definition["table"])
+        vars(upload).update(object=monitored.pk, notes=notes, sheets=sheets)
         return upload
 
 

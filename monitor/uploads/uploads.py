@@ -29,16 +29,16 @@ SOURCE_NAME = "uploads"
 
 def upload_file(
     project: Project, file: File[Any], now: datetime, *, replace: bool = False
-) -> tuple[MonitoredObject, list[str]]:
-    """Keep the file and monitor it. Also gives what its `format` still has to settle."""
+) -> tuple[MonitoredObject, list[str], list[str]]:
+    """Keep the file and monitor it. Also gives what its `format` has to settle, and its sheets."""
     with refusing(InputError, CheckError, on="file"), scratch_folder() as folder:
         with (copy := Path(folder, "upload")).open("wb") as out:
             shutil.copyfileobj(file, out)
         reader = RequestReader(project, SOURCE_NAME)
-        name, notes = reader.call(partial(reads.checked_upload, file.name or "", copy))
+        name, notes, sheets = reader.call(partial(reads.checked_upload, file.name or "", copy))
     keep(project, name, file, now, replace=replace)
     with transaction.atomic():
-        return _monitor(project, name, now), notes
+        return _monitor(project, name, now), notes, sheets
 
 
 def keep(project: Project, name: str, file: File[Any], now: datetime, *, replace: bool) -> None:
@@ -69,10 +69,13 @@ def delete_upload(upload: Upload) -> None:
 def _monitor(project: Project, name: str, now: datetime) -> MonitoredObject:
     if not project.grants.filter(name=SOURCE_NAME).exists():
         save_source(Source(name=SOURCE_NAME, kind=LOCAL_FILES, uploads_of=project), [project], None)
-    known = project.monitored.filter(source=SOURCE_NAME, name=name).first()
-    monitored = known or project.monitored.create(
-        source=SOURCE_NAME, name=name, full_name=name, definition={"table": name}
-    )
+    known = list(project.monitored.filter(source=SOURCE_NAME, definition__table=name))
+    objects = known or [
+        project.monitored.create(
+            source=SOURCE_NAME, name=name, full_name=name, definition={"table": name}
+        )
+    ]
     note_shared_names(project)
-    inspection.request(monitored, now, finds_partitions=not known)
-    return monitored
+    for monitored in objects:
+        inspection.request(monitored, now, finds_partitions=not known)
+    return objects[0]

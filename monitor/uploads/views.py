@@ -18,12 +18,17 @@ def upload_list(request: ProjectRequest) -> HttpResponse:
     form = UploadForm(posted(request), request.FILES or None)
     if form.is_valid():
         with errors_onto(form):
-            monitored, notes = uploads.upload_file(
+            monitored, notes, sheets = uploads.upload_file(
                 request.project, now=timezone.now(), **form.cleaned_data
             )
-            for note in notes[:5]:
+            if sheets and not monitored.sheet:
+                return redirect("object-sheets", request.project.name, monitored.pk)
+            for note in [] if sheets else notes[:5]:
                 messages.warning(
-                    request, _("{note} The format is under Settings.").format(note=note)
+                    request,
+                    _("{note} You can paste this under Settings, in File format.").format(
+                        note=note
+                    ),
                 )
             return redirect(monitored)
     context = {"form": form, "page": page_of(request, request.project.uploads.all())}

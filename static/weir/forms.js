@@ -104,6 +104,7 @@ on("click", "[data-add-row]", (button) => {
   const last = [...button.closest("[data-rows]").querySelectorAll("[data-row]")].at(-1);
   const row = last.cloneNode(true);
   for (const input of row.querySelectorAll("input")) input.value = "";
+  for (const select of row.querySelectorAll("select:has([value=''])")) select.value = "";
   last.after(row);
   row.querySelector("select, input").focus();
 });
@@ -112,6 +113,23 @@ on("click", "[data-remove-row]", (button) => {
   const rows = button.closest("[data-rows]");
   button.closest("[data-row]").remove();
   rows.dispatchEvent(new Event("input", { bubbles: true }));
+});
+
+// A list with data-fills="name" becomes the choices of the selects of that name. Each keeps its own.
+document.addEventListener("htmx:afterSwap", ({ target }) => {
+  const list = target.querySelector(":scope > [data-fills]");
+  for (const select of list ? document.getElementsByName(list.dataset.fills) : []) {
+    const chosen = select.value;
+    const names = new Set([...[...list.options].map((option) => option.value), chosen]);
+    names.delete("");
+    select.replaceChildren(select.options[0], ...[...names].map((name) => new Option(name, name)));
+    select.value = chosen;
+  }
+});
+
+// data-unticks="ignore" unticks the box of that name which has the value that is chosen.
+on("change", "[data-unticks]", (select) => {
+  for (const box of document.getElementsByName(select.dataset.unticks)) box.checked &&= box.value !== select.value;
 });
 
 // A rule's name follows its other fields until someone types their own.

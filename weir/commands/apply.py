@@ -22,6 +22,11 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--prune", action="store_true", help="delete rules of the file's objects that it lacks"
     )
+    parser.add_argument(
+        "--skip-missing-uploads",
+        action="store_true",
+        help="leave out the objects and rules that need a file which has not been uploaded",
+    )
 
 
 def run(arguments: Namespace) -> int:
@@ -31,6 +36,7 @@ def run(arguments: Namespace) -> int:
         "file": file,
         "dry_run": arguments.dry_run,
         "prune": arguments.prune,
+        **({"skip_missing_uploads": True} if arguments.skip_missing_uploads else {}),
         **{key: given for key in ("table", "source") if (given := getattr(arguments, key))},
     }
     if is_manifest(content):

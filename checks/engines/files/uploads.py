@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import IO
 
 from checks.base.columns import ColumnInfo
-from checks.base.errors import CheckError, FormatError, InputError
+from checks.base.errors import CheckError, FormatError, InputError, SeveralSheetsError
 from checks.base.language import _
 from checks.base.scratch import scratch_folder
 from checks.engines.file_format import FileFormat
@@ -36,6 +36,8 @@ class Upload:
     rows: int | None = None
     # What an object's `format` has to settle.
     notes: list[str] = field(default_factory=list)
+    # Of a workbook in which several hold data.
+    sheets: list[str] = field(default_factory=list)
 
 
 def check_upload(name: str, content: IO[bytes], options: FileFormat | None = None) -> Upload:
@@ -55,6 +57,8 @@ def check_upload(name: str, content: IO[bytes], options: FileFormat | None = Non
                 rows = int(
                     engine.fetch(build.select(counted, engine.catalogue.relation(table)))[0][0]
                 )
+        except SeveralSheetsError as question:
+            return Upload(name, size, notes=[str(question)], sheets=question.sheets)
         except FormatError as question:
             return Upload(name, size, notes=[str(question)])
         except CheckError as error:

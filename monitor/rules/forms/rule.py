@@ -16,6 +16,7 @@ from checks.rules import model
 from checks.rules.parameters import as_statements
 from checks.templates import TEMPLATES
 from checks.templates.base import DIMENSIONS, Template
+from checks.templates.dataset_match import DatasetMatch
 from monitor.alerting.forms import channel_choices
 from monitor.models import Rule
 from monitor.objects.objects import PARTITION_KEYS
@@ -133,6 +134,8 @@ class RuleForm(forms.Form):
         self._parameters = add_parameters(
             self, self.template_class, values, widgets_for(rule.object)
         )
+        if self.template_class is DatasetMatch:
+            self.fields["against"].widget.offers_pairs = True
         self._offer_alternatives(values)
         for name, (key, *choices) in self.template_class.conditional.items():
             only_when(self, f"{key}={' '.join(choices)}", name)

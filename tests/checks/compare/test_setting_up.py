@@ -11,6 +11,7 @@ import pytest
 from checks.base.errors import CheckError
 from checks.compare.differences import page_differences
 from checks.compare.suggestions import suggest_keys, suggest_pairs
+from checks.tables.against import Against
 from checks.tables.rows import Rows
 from checks.tables.selection import Selection
 from checks.tables.session import Session
@@ -33,7 +34,7 @@ def test_keys_are_suggested_from_a_sample(warehouse):
     )
     with Session({"default": warehouse.source()}) as session:
         assert suggest_keys(rows_of(session, "t"))[0] == ["order_id", "line_no"]
-        assert suggest_keys(rows_of(session, "u")) == [["id"], ["name"]]
+        assert suggest_keys(rows_of(session, "u")) == [["id"]]
         assert suggest_keys(rows_of(session, "t"), among=["who"]) == []
 
 
@@ -44,7 +45,7 @@ def test_suggested_pairs_make_a_rule_that_runs(folder):
     columns = {"ORDER_ID": "int", "movie_title": "text", "ZIP": "text", "loaded": "date"}
     folder.create(columns, [[1, "Up", "5", None]], "u")
     with Session({"default": folder.source()}) as session:
-        found = suggest_pairs(rows_of(session, "t").table, rows_of(session, "u").table)
+        found = suggest_pairs(rows_of(session, "t"), rows_of(session, "u"))
     assert found.rename == {"ORDER_ID": "orderId", "movie_title": "title"}
     assert (found.cast, found.ignore, found.only_in_against) == (
         {"zip": "number"},
@@ -53,6 +54,34 @@ def test_suggested_pairs_make_a_rule_that_runs(folder):
     )
     rule = match(against={"rename": found.rename}, cast=found.cast, ignore=found.ignore)
     assert folder.one(rule).status == "pass"
+
+
+def test_columns_are_paired_by_their_values_and_a_name_is_no_key(warehouse, folder):
+    people = [(n, f"Person {n}", f"0{1000 + n % 7}", n % 2, n // 2 % 2, 0) for n in range(1, 41)]
+    types = {"id": "integer", "name": "text", "zip": "text"}
+    warehouse.create(
+        types | dict.fromkeys(["vip", "gone", "spare"], "integer"),
+        [*people, (1, "Twice", None, 0, 0, 0)],
+    )
+    lines = [
+        f"{name},{gone},{zip_code[1:]},{n},{vip},0" for n, name, zip_code, vip, gone, _ in people
+    ]
+    folder.write("u.csv", "\n".join(["name,closed,postcode,customer,gold,zero", *lines[:2:-1]]))
+
+    with Session({"default": warehouse.source(), "files": folder.source()}) as session:
+        own = rows_of(session, "t")
+        found = suggest_pairs(own, Against(source="files", table="u.csv").open(own))
+
+    assert found.rename == {"customer": "id", "postcode": "zip", "gold": "vip", "closed": "gone"}
+    assert (found.keys[0], found.cast, found.ignore) == (["id"], {"zip": "number"}, ["spare"])
+
+
+def test_an_id_that_the_other_table_numbers_anew_is_not_the_key(folder):
+    types = {"id": "int", "email": "text"}
+    folder.create(types, [[n, f"{n}@example.com"] for n in range(9)])
+    folder.create(types, [[n + 100, f"{n}@example.com"] for n in range(9)], "u")
+    with Session({"default": folder.source()}) as session:
+        assert suggest_pairs(rows_of(session, "t"), rows_of(session, "u")).keys[0] == ["email"]
 
 
 def test_differing_rows_are_paged_and_filtered(folder, tmp_path):

@@ -13,7 +13,7 @@ from monitor.runs import execution, runs
 from projects.models import FilePart
 from projects.store.pruning import prune
 from tests.support.console import Api, connect, member, signed_in, work
-from tests.support.forms import shown, submit
+from tests.support.forms import errors, shown, submit
 
 MATCH = {"template": "dataset_match", "keys": ["id"], "partition": None}
 AGAINST = {"source": "lake", "table": "orders.csv"}
@@ -183,11 +183,17 @@ def test_the_oldest_files_go_but_each_rule_keeps_its_latest(api, pages, match, l
 
 
 @pytest.mark.parametrize(
-    "pairing", [{"partner": "due"}, {"against_more": "rename: {due: amount}"}], ids=str
+    "pairing",
+    [
+        {"partner": "due"},
+        {"against_more": "rename: {due: amount}"},
+        {"against_ours": "amount", "against_theirs": "due"},
+    ],
+    ids=str,
 )
 def test_a_column_that_is_paired_is_no_longer_ignored(api, pages, orders, pairing):
     url = f"/p/shop/objects/{orders['id']}/rules/new/?template=dataset_match"
-    query = "SELECT id, email, amount + (id = 5) AS due, dt FROM orders"
+    query = "SELECT id, email, amount + (id > 1) AS due, dt FROM orders"
     first = shown(submit(pages, url, action="suggest-pairs", against_query=query))
     assert first["ignore"] == ["amount"]
 
@@ -195,7 +201,7 @@ def test_a_column_that_is_paired_is_no_longer_ignored(api, pages, orders, pairin
     pages.post(url, shown(pages.post(url, first | changes)) | {"action": "save", "partition": ""})
 
     result = api.run({"id": Rule.objects.get().pk, "object": orders["id"]})
-    assert "changes in amount (1); not compared: email." in result["message"]
+    assert "changes in amount (7); not compared: email." in result["message"]
 
 
 def test_suggesting_for_another_table_takes_back_the_last_suggestion(pages, orders):
@@ -226,6 +232,23 @@ def test_the_form_suggests_keys_and_pairs_that_make_the_tables_match(api, pages,
     assert api.get(f"rules/{rule['id']}/") == rule
     api.patch(f"rules/{rule['id']}/", partition=None)
     assert api.run(rule)["status"] == "pass"
+
+
+def test_columns_are_paired_with_pickers_and_advice_on_a_cast_can_be_pasted(api, pages, orders):
+    url = f"/p/shop/objects/{orders['id']}/rules/new/?template=dataset_match"
+    form = {"against_query": "SELECT id, email AS contact, 'x' AS amount, dt FROM orders"}
+    assert 'value="contact"' in submit(pages, url, action="list-other-columns", **form).text
+    assert "no table" in submit(pages, url, action="list-other-columns", against_table="no").text
+    form |= {"action": "save", "against_ours": "email"}
+    assert "goes with email" in errors(submit(pages, url, **form))
+    form |= {"against_theirs": "contact"}
+
+    submit(pages, url, **form, cast_key=errors(submit(pages, url, **form)))
+
+    (rule,) = api.list("rules/")
+    assert (rule["against"]["rename"], rule["cast"]) == ({"contact": "email"}, {"amount": "number"})
+    again = shown(pages.get(f"/p/shop/rules/{rule['id']}/edit/"))
+    assert (again["against_theirs"], again["against_more"]) == (["contact"], [""])
 
 
 def test_a_suggestion_names_what_is_wrong(api, pages, orders):

@@ -66,6 +66,7 @@ NEEDS = {
         api:incidents-ack api:incidents-assign api:incidents-comments api:incidents-dismiss
         incident-check api:incidents-check object-repair api:repairs-list
         api:incidents-end-ack suggestions object-suggest rules-import template-new template-apply
+        object-sheets api:objects-sheets
         template-edit template-delete run-retry-export api:templates-apply api:runs-retry-export
         api:profiles-add-rules api:rules-preview-schedule""",
     ("admin", "admin"): """project-settings audit member-role member-remove channel-new channel-edit

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from sqlglot import exp
 
-from checks.base.errors import quoted
+from checks.base.errors import as_yaml, quoted
 from checks.base.language import _, either
 from checks.engines.files import sql
 from checks.engines.files.text.column_types import TextColumn
@@ -103,7 +103,7 @@ class Conversions:
             longest = max(column.sample, key=len)
             return longest, _(
                 "and numbers too long to keep exactly. Write format: {{types: {{{column}: text}}}}."
-            ).format(column=column.name)
+            ).format(column=as_yaml(column.name))
         if choices := [rival.assumes for rival in column.contenders if rival.assumes]:
             value = next((each for each in column.sample if re.search("[.,/-].", each[1:])), None)
             first, *others = (f"{option}: '{choice}'" for option, choice in choices)
@@ -118,9 +118,9 @@ class Conversions:
         if not column.is_mostly_figures:
             return None
         return column.misfit or "", _(
-            "so the column is text. Mend it, list it in format: {{null_values: [...]}}, or "
-            "state the type, as in format: {{types: {{{column}: number}}}}."
-        ).format(column=column.name)
+            "so the column is text. Mend it, list it in format's null_values, or state the type, "
+            "as in format: {{types: {{{column}: number}}}}."
+        ).format(column=as_yaml(column.name))
 
     def _places(self, wanted: list[tuple[str, str]]) -> dict[tuple[str, str], str]:
         places: dict[tuple[str, str], str] = {}

@@ -13,7 +13,7 @@ from typing import Any
 
 from sqlglot import exp
 
-from checks.base.errors import CheckError, DataError, FormatError, SourceError, quoted
+from checks.base.errors import CheckError, DataError, FormatError, SourceError, as_yaml, quoted
 from checks.base.language import _, first_few
 from checks.engines.file_format import GRID_OPTIONS, FileFormat
 from checks.engines.files import sql
@@ -227,7 +227,7 @@ def _refuse_wrappers(group: Sequence[_Source], fetch: sql.Fetch) -> None:
                     "{file} is one object, with a list under {keys}. If a list holds the rows, "
                     "write format: {{rows_key: {key}}}. If the object is one row, write "
                     "rows_key: '.'."
-                ).format(file=label, keys=first_few(keys), key=keys[-1])
+                ).format(file=label, keys=first_few(keys), key=as_yaml(keys[-1]))
             )
         is_flat = not lists and not any(map(_holds_only_objects, nested.values()))
         if not (has_id or (is_flat and any(isinstance(value, str) for value in shape.values()))):

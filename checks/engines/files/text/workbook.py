@@ -18,7 +18,7 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from checks.base.errors import CheckError, FormatError
+from checks.base.errors import CheckError, SeveralSheetsError, as_yaml
 from checks.base.language import _
 from checks.base.names import match_name
 from checks.engines.file_format import FileFormat
@@ -92,10 +92,12 @@ def _choose_sheet(workbook: CalamineWorkbook, wanted: str | None, label: str) ->
         if (sheet := workbook.get_sheet_by_name(each.name, load_merged_cells=False)).height
     ]
     if len(used) > 1:
-        raise FormatError(
+        names = [sheet.name for sheet in used]
+        raise SeveralSheetsError(
             _(
                 "{file} has several sheets: {names}. Choose one, as in format: {{sheet: {first}}}."
-            ).format(file=label, names=", ".join(sheet.name for sheet in used), first=used[0].name)
+            ).format(file=label, names=", ".join(names), first=as_yaml(names[0])),
+            names,
         )
     if not used:
         raise EmptyFileError(label)
