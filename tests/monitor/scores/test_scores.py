@@ -1,5 +1,11 @@
 """Scores by run and by day."""
 
+from importlib import import_module
+
+from django.apps import apps
+from django.db.migrations.loader import MigrationLoader
+
+from monitor.models import Rule
 from tests.support.scans import query, run_all
 
 
@@ -48,3 +54,17 @@ def test_a_days_score_counts_the_rules_that_the_overview_counts(api, pages, orde
     assert last_day() == 50
     api.delete(f"objects/{orders['id']}/")
     assert api.get("scores/") == []
+
+
+def test_an_upgrade_takes_rules_deleted_before_it_out_of_old_days(api, orders, add_rule):
+    failing = add_rule()
+    add_rule("ids", template="duplicates", columns=["id"])
+    run_all(api, orders)
+    Rule.objects.filter(pk=failing["id"]).delete()
+    paths = ["scores/", f"scores/?object={orders['id']}"]
+    assert [api.get(path)[0]["score"] for path in paths] == [50, 50]
+
+    (name,) = [n for _app, n in MigrationLoader(None).disk_migrations if "without_deleted" in n]
+    import_module(f"monitor.migrations.{name}").count_again(apps, None)
+
+    assert [api.get(path)[0]["dimensions"] for path in paths] == [{"uniqueness": 100}] * 2
