@@ -1,6 +1,8 @@
 """Matching the name a user typed to one that exists."""
 
+import re
 from collections.abc import Collection
+from difflib import SequenceMatcher
 
 from checks.base.errors import CheckError, suggestion
 from checks.base.language import _, either, gettext_noop
@@ -12,6 +14,8 @@ _KINDS = {
     "sheet": gettext_noop("sheet"),
     "table": gettext_noop("table"),
 }
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+|[^\W\dA-Za-z_]+")
+_LIKENESS_OF_A_SLIP = 0.8
 
 
 def match_name(typed: str, names: Collection[str], *, what: str, where: str) -> str:
@@ -22,7 +26,9 @@ def match_name(typed: str, names: Collection[str], *, what: str, where: str) -> 
     alike = alike or [name for name in names if name.casefold().split() == typed.casefold().split()]
     if len(alike) == 1:
         return alike[0]
-    what, hint = _(_KINDS[what]), suggestion(typed, names)
+    # A column that is gone has many neighbours of a like name, and none of them is meant.
+    near = [n for n in names if what not in ("column", "field") or _is_slip(typed, n)]
+    what, hint = _(_KINDS[what]), suggestion(typed, near)
     if alike:
         raise CheckError(
             _("The {what} '{typed}' could be {alike}. Spell it exactly.").format(
@@ -34,3 +40,16 @@ def match_name(typed: str, names: Collection[str], *, what: str, where: str) -> 
             what=what, typed=typed, where=where, hint=hint
         )
     )
+
+
+def _is_slip(typed: str, name: str) -> bool:
+    """Whether they differ in no more than their separators, or the spelling of one word."""
+    one, other = ([word.lower() for word in _WORD.findall(each)] for each in (typed, name))
+    if "".join(one) == "".join(other):
+        return True
+    differing = [pair for pair in zip(one, other, strict=False) if pair[0] != pair[1]]
+    if len(one) != len(other) or len(differing) != 1 or differing[0][0].isdigit():
+        return False
+    wrong, right = differing[0]
+    is_alike = SequenceMatcher(None, wrong, right).ratio() >= _LIKENESS_OF_A_SLIP
+    return is_alike or sorted(wrong) == sorted(right)
