@@ -24,7 +24,8 @@ from checks.tables.workspace import LocalWorkspace, Progress
 from checks.transfer.destination import Which
 
 _FOR_ONE_TABLE = """key column cast tolerance alarm to to_table filter partition window rename
-    against_filter against_partition against_window against_rename""".split()
+    against_filter against_partition against_window against_rename
+    file_format against_file_format""".split()
 
 
 class _Showing(LocalWorkspace):

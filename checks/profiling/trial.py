@@ -106,7 +106,7 @@ class Trial:
             is_unreadable = keys is COUNT and not self.periods
             if each.error and (is_unreadable or isinstance(each.error, SourceError)):
                 raise each.error
-        return [
-            {} if each.error else {at: each.interpret(r) for at, r in found[each].items()}
-            for each in group
-        ]
+        for each in alive(group):
+            with each.keeping_errors():
+                found[each] = {at: each.interpret(r) for at, r in found[each].items()}
+        return [{} if each.error else found[each] for each in group]

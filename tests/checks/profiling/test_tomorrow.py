@@ -88,6 +88,18 @@ def test_only_a_table_that_is_still_loaded_gets_daily_rules(warehouse, days_old,
     assert {"partition" in r for r in rules if r["template"] != "freshness"} == {is_daily}
 
 
+@pytest.mark.engines("duckdb")
+def test_a_column_of_future_times_gets_no_freshness_rule_and_spoils_no_other(warehouse):
+    warehouse.create({"id": "integer", "due": "date"}, [(1, "2030-01-01"), (2, "2031-01-01")])
+
+    assert list(examine(warehouse, suggests=True)) == [
+        "row count",
+        "id unique",
+        "id filled",
+        "due filled",
+    ]
+
+
 KEY = {"template": "duplicates", "columns": ["id"], "against_earlier": True}
 
 
