@@ -45,10 +45,10 @@ class EditForm(forms.Form):
     changes_alarm = forms.BooleanField(label=gettext_lazy("Give them one alarm"), required=False)
     strength = forms.ChoiceField(
         label=gettext_lazy("Strength"),
-        choices=[("", gettext_lazy("As each has it now")), *STRENGTHS],
+        choices=[("kept", gettext_lazy("As each has it now")), *STRENGTHS],
         widget=Radios,
         required=False,
-        initial="",
+        initial="kept",
     )
     changes_timing = forms.BooleanField(label=gettext_lazy("Change when they run"), required=False)
 
@@ -61,6 +61,10 @@ class EditForm(forms.Form):
         alarm = (alarms.pop() if len(alarms) == 1 else "") or kind.default_alarm
         self.fields["alarm"] = ConditionsField(kind, alarm, label=_("Alarm when"))
         self.timing = TimingForm(data, rules[0].object, timing_of(rules[0].spec))
+
+    def clean_strength(self) -> str:
+        chosen: str = self.cleaned_data["strength"]
+        return "" if chosen == "kept" else chosen
 
     def clean(self) -> None:
         if not self.cleaned_data["changes_alarm"]:

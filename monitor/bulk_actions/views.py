@@ -139,10 +139,11 @@ def _chosen(request: ProjectRequest, listed: str) -> QuerySet[Any]:
     if not listing.is_valid():
         raise Http404  # A filter that is passed over would widen what is changed.
     ticked = ids_in(request.POST, "ticked")
+    rows: QuerySet[Any] = listing.qs
     if request.POST.get("all"):
         unticked = set(ids_in(request.POST, "listed")) - set(ticked)
-        return listing.qs.exclude(pk__in=unticked)
-    return listing.qs.filter(pk__in=ticked)
+        return rows.exclude(pk__in=unticked)
+    return rows.filter(pk__in=ticked)
 
 
 def _carry_out(

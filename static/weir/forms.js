@@ -17,34 +17,38 @@ on("change", "form", putBack);
 on("htmx:afterSettle", "form", putBack);
 
 // What was typed in a part with data-keeps-typing is put into the part that takes its place:
-// into fields of the same name. Conditions fit only their own template, and come back with that.
+// into fields of the same name. Conditions and pairs fit only their own template, and come back with
+// that. The answer to a post holds what was typed already.
 const typed = new Map();
-const CONDITIONS = "[data-field=alarm], [data-field=warn]";
+const OWN_FIELDS = "[data-field=alarm], [data-field=warn], [data-field=against_pairs], [data-field]:has(> * > .pairs)";
 const isBox = (input) => ["checkbox", "radio"].includes(input.type);
 const keyOf = (input) => [input.name, input.type, isBox(input) ? input.value : ""].join();
 const unfold = (element) => element.closest("details")?.setAttribute("open", "");
 const carriedIn = (part) => [...part.querySelectorAll("[name]:not(button, [type=hidden])")].filter(
-  (input) => !input.closest(`[data-row], ${CONDITIONS}`),
+  (input) => !input.closest(`[data-row], ${OWN_FIELDS}`),
 );
-document.addEventListener("htmx:beforeSwap", ({ detail: { target: part } }) => {
-  if (!part.matches("[data-keeps-typing]")) return;
+document.addEventListener("htmx:beforeSwap", ({ detail: { target: part, requestConfig } }) => {
+  if (!part.matches("[data-keeps-typing]") || requestConfig.verb === "post") return;
   for (const input of carriedIn(part)) {
     const isOwn = isBox(input) ? input.checked !== input.defaultChecked || input.name === "columns" : input.value;
     if (isOwn) typed.set(keyOf(input), isBox(input) ? input.checked : input.value);
     else typed.delete(keyOf(input));
   }
-  typed.set(part.dataset.template, part.querySelectorAll(CONDITIONS));
+  // A radio button loses its tick to its namesake in the new part.
+  const fields = [...part.querySelectorAll(OWN_FIELDS)];
+  typed.set(part.dataset.template, fields.map((field) => [field, field.querySelector("[type=radio]:checked")]));
 });
-document.addEventListener("htmx:afterSwap", ({ target: part }) => {
-  if (!part.matches("[data-keeps-typing]")) return;
+document.addEventListener("htmx:afterSwap", ({ target: part, detail: { requestConfig } }) => {
+  if (!part.matches("[data-keeps-typing]") || requestConfig.verb === "post") return;
   for (const input of carriedIn(part).filter((each) => typed.has(keyOf(each)))) {
     const value = typed.get(keyOf(input));
     if (isBox(input)) input.checked = value;
     else if (!input.options || [...input.options].some((option) => option.value === value)) input.value = value;
     if (value) unfold(input);
   }
-  for (const field of typed.get(part.dataset.template) ?? []) {
+  for (const [field, radio] of typed.get(part.dataset.template) ?? []) {
     part.querySelector(`[data-field=${field.dataset.field}]`).replaceWith(field);
+    if (radio) radio.checked = true;
     if (field.querySelector("[value=fixed]:checked")) unfold(field);
   }
 });
@@ -176,6 +180,14 @@ const sentAt = new WeakMap();
 on("submit", "form[method=post]:not([hx-post])", (form, event) => {
   if (event.timeStamp - (sentAt.get(form) ?? -Infinity) < RESEND_MILLISECONDS) event.preventDefault();
   else sentAt.set(form, event.timeStamp);
+});
+
+// A page that answers a post cannot be loaded again, so Back and Reload lead to data-returns-to.
+document.addEventListener("DOMContentLoaded", () => {
+  const form = document.querySelector("[data-returns-to]");
+  if (!form) return;
+  form.setAttribute("action", location.href);
+  history.replaceState(null, "", form.dataset.returnsTo);
 });
 
 // The browser asks before a long form is left with its typing unsaved.
