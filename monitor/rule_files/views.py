@@ -1,6 +1,8 @@
 """Bringing a rule file into a project, and taking one out."""
 
 import hashlib
+import re
+from collections.abc import Iterable
 from functools import partial
 
 from django.contrib import messages
@@ -19,6 +21,7 @@ from projects.web import pages
 from projects.web.forms import errors_onto, posted
 
 _CHANGES_SHOWN, _WARNINGS_SHOWN = 1_000, 100
+_PLACE = re.compile(r"[^:]+:(\d+): ")
 
 
 @project_view(Role.EDITOR)
@@ -46,6 +49,7 @@ def upload(request: ProjectRequest) -> HttpResponse:
                 return redirect("rules", request.project.name)
             context |= _shown(plan)
             context |= {"plan": plan, "digest": digest, "has_changed": "approved" in request.POST}
+    context["problems"] = _with_lines(form.non_field_errors())
     return render(request, "monitor/import_rules.html", context)
 
 
@@ -57,9 +61,15 @@ def _shown(plan: applying.Plan) -> dict[str, object]:
     return {
         "changes": changes[:_CHANGES_SHOWN],
         "more_changes": len(changes[_CHANGES_SHOWN:]),
-        "warnings": plan.warnings[:_WARNINGS_SHOWN],
+        "warnings": _with_lines(plan.warnings[:_WARNINGS_SHOWN]),
         "more_warnings": len(plan.warnings[_WARNINGS_SHOWN:]),
     }
+
+
+def _with_lines(problems: Iterable[object]) -> list[tuple[str, str]]:
+    """Each with the line that it starts by naming, if it does."""
+    found = ((str(each), _PLACE.match(str(each))) for each in problems)
+    return [(text, place[1] if place else "") for text, place in found]
 
 
 def _said(change: applying.Change) -> str:

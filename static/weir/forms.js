@@ -182,6 +182,16 @@ on("submit", "form[method=post]:not([hx-post])", (form, event) => {
   else sentAt.set(form, event.timeStamp);
 });
 
+on("click", "[data-selects-line]", (button) => {
+  const box = document.getElementById(button.getAttribute("aria-controls"));
+  const lines = box.value.split("\n");
+  const before = lines.slice(0, button.dataset.selectsLine - 1);
+  const start = before.reduce((sum, line) => sum + line.length + 1, 0);
+  box.focus();
+  box.setSelectionRange(start, start + (lines[before.length] ?? "").length);
+  box.scrollTop = (box.scrollHeight * before.length) / lines.length - box.clientHeight / 2;
+});
+
 // A page that answers a post cannot be loaded again, so Back and Reload lead to data-returns-to.
 document.addEventListener("DOMContentLoaded", () => {
   const form = document.querySelector("[data-returns-to]");
