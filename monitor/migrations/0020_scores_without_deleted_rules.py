@@ -30,6 +30,6 @@ def _add(counts: dict[str, list[int]], dimension: str, passed: int, judged: int)
 
 
 class Migration(migrations.Migration):
-    dependencies = [("monitor", "0018_partition_is_default")]
+    dependencies = [("monitor", "0019_partition_is_default")]
 
     operations = [migrations.RunPython(count_again, migrations.RunPython.noop)]

@@ -6,7 +6,7 @@ from django.db import migrations, models
 class Migration(migrations.Migration):
 
     dependencies = [
-        ('monitor', '0017_watches'),
+        ('monitor', '0018_references'),
     ]
 
     operations = [
