@@ -1,4 +1,5 @@
 from contextlib import suppress
+from pkgutil import resolve_name
 from typing import Any
 from urllib.parse import parse_qsl, urlencode
 
@@ -43,12 +44,12 @@ _WIDGETS: dict[str, FieldMaker] = {
 
 
 def _engines() -> dict[str, type[Engine]]:
-    """Those whose drivers are installed."""
+    """Those whose drivers are installed come first. Choosing another tells what to install."""
     found = {}
     for kind in ENGINES:
         with suppress(CheckError):
             found[kind] = engine_class(kind)
-    return found
+    return found | {kind: resolve_name(path) for kind, path in ENGINES.items()}
 
 
 class SourceForm(forms.ModelForm[Source]):
@@ -163,7 +164,8 @@ class SourceForm(forms.ModelForm[Source]):
         entered = self.cleaned_data
         if self.errors:
             return
-        model = self._engines[entered["kind"]].settings_model
+        with refusing(CheckError, on="kind"):
+            model = engine_class(entered["kind"]).settings_model
         values = {name: entered[name] for name in self._boxes[entered["kind"]]}
         values = dict(parse_qsl(values.pop("options", ""))) | _filled(values)
         for name, field in model.model_fields.items():

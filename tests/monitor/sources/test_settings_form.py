@@ -107,3 +107,9 @@ def test_a_whole_url_in_the_box_for_one_part_is_refused_there(db):
     source = stored("s3://lake")
     assert list(edited(source, bucket="s3://lake/orders").errors) == ["bucket"]
     assert edited(source, prefix="/orders/").errors == {}
+
+
+def test_an_engine_whose_driver_is_missing_is_offered_and_says_what_to_install(source, monkeypatch):
+    monkeypatch.setattr(Toy, "drivers", [("no_such_module", "toy-driver")])
+    form = SourceForm({"name": "new", "kind": "toy", "timeout_seconds": 60}, Source())
+    assert "pip install 'toy-driver'" in form.errors["kind"][0]
