@@ -1,5 +1,6 @@
 """What BigQuery knows of its tables. Its API tells that for nothing, unlike its SQL."""
 
+import re
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
@@ -175,15 +176,22 @@ class BigQueryCatalogue(Catalogue):
 
     def _column(self, field: bigquery.SchemaField, may_be_collated: bool) -> ColumnInfo:
         type_name = self._type_name(field)
-        base = type_name.partition("<")[0]
+        base = re.split("[<(]", type_name)[0]
         kind = _KINDS.get(base, Kind.OTHER)
         is_collated = may_be_collated or bool(field.to_api_repr().get("collation"))
         loose = kind is Kind.TEXT and is_collated
         comment = field.description or ""
-        return ColumnInfo(field.name, kind, type_name, comment, _SCALES.get(base), loose)
+        scale = (
+            (field.scale or 0) if kind is Kind.DECIMAL and field.precision else _SCALES.get(base)
+        )
+        return ColumnInfo(field.name, kind, type_name, comment, scale, loose)
 
     def _type_name(self, field: bigquery.SchemaField) -> str:
         name = _NAMES.get(field.field_type, field.field_type)
+        if field.precision:
+            name += f"({field.precision}, {field.scale or 0})"
+        if field.max_length:
+            name += f"({field.max_length})"
         if name == "STRUCT":
             parts = (
                 f"{self.dialect.render(exp.to_identifier(each.name))} {self._type_name(each)}"

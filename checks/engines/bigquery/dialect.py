@@ -103,7 +103,7 @@ class BigQueryDialect(Dialect):
             return build.only(
                 build.call("TO_JSON_STRING", value), build.negate(build.is_null(value))
             )
-        if function := _TO_TEXT.get(column.type_name):
+        if function := _TO_TEXT.get(_bare_type(column)):
             return build.call(function, value)
         return super().exact_text(value, column)
 
@@ -119,10 +119,14 @@ class BigQueryDialect(Dialect):
         return build.call("DATETIME", value, build.text(zone.key))
 
     def aggregate(self, function: str, value: Sql, column: ColumnInfo) -> Sql:
-        wider = {"INT64": "NUMERIC", "NUMERIC": "BIGNUMERIC"}.get(column.type_name.upper())
+        wider = {"INT64": "NUMERIC", "NUMERIC": "BIGNUMERIC"}.get(_bare_type(column))
         if function == "sum" and wider:
             value = build.cast(value, wider)
         return super().aggregate(function, value, column)
+
+
+def _bare_type(column: ColumnInfo) -> str:
+    return column.type_name.partition("(")[0].upper()
 
 
 def _exact(number: Decimal) -> Sql:

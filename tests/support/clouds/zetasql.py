@@ -2,6 +2,7 @@
 
 from decimal import Decimal
 
+from google.protobuf.message import DecodeError
 from zetasql.api import Analyzer, CatalogBuilder, TableBuilder, TypeFactory
 from zetasql.core import wasm_client
 from zetasql.core.exceptions import ServerError
@@ -73,6 +74,8 @@ def fault(sql, tables):
         Analyzer(_OPTIONS, catalog_of(tables)).analyze_statement(sql)
     except ServerError as error:
         return str(error)
+    except DecodeError:  # It took the statement, whose tree is too deep for protobuf to send back.
+        pass
     return None
 
 

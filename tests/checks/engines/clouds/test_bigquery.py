@@ -21,9 +21,10 @@ from checks.sql import build
 from checks.tables.recognition import recognise
 from checks.tables.table import Table
 from tests.support.column_types import ZONE
+from tests.support.comparing import exported
 from tests.support.console import connect, work
 from tests.support.insights import examine
-from tests.support.rules import custom, nulls, row_count
+from tests.support.rules import custom, metric, nulls, row_count
 from tests.support.watched import LAST, ago, found, watch
 
 pytestmark = pytest.mark.xdist_group("bigquery")
@@ -191,6 +192,25 @@ def test_a_profile_reads_only_the_newest_spans_of_time(
     ids = ["__NULL__", *(day.strftime(written) for day in days)]
     partitioned(warehouse, monkeypatch, [unit, "seen"], ids)
     assert examine(warehouse).rows == rows
+
+
+@on_emulator
+@pytest.mark.others("duckdb")
+def test_a_types_digits_and_length_are_part_of_it(warehouse, other, monkeypatch, tmp_path):
+    from google.cloud.bigquery import SchemaField
+
+    warehouse.create({"d": "decimal(10,2)", "s": "text"}, [["1.25", "a"]])
+    table = warehouse.emulator.client.get_table(f"{warehouse.schema}.t")
+    table.schema = [
+        SchemaField("d", "NUMERIC", precision=10, scale=2),
+        SchemaField("s", "STRING", max_length=5),
+    ]
+    monkeypatch.setattr("google.cloud.bigquery.Client.get_table", lambda *asked, **keys: table)
+    types = [{"d": "numeric(10,2)", "s": "string(5)"}, {"d": "numeric"}, {"d": "numeric(10,3)"}]
+    rules = [{"template": "schema", "types": each} for each in types]
+    assert warehouse.values(*rules, metric("sum", "d")) == [0, 0, 1, 1.25]
+    exported(warehouse, other, tmp_path, table="copy")
+    assert other.execute("FROM copy") == [(Decimal("1.25"), "a")]
 
 
 @on_emulator

@@ -2,6 +2,7 @@
 
 import sys
 
+from bqemulator.api.routes import jobs
 from bqemulator.cli import main
 from bqemulator.sql import translator
 from bqemulator.storage.engine import DuckDBEngine
@@ -20,6 +21,14 @@ def with_digits(generator, node, written=DuckDB.Generator.TRANSFORMS[exp.DataTyp
     return written(generator, node)
 
 
+async def without_rows(bq_sql, dry_run=jobs._dry_run_response, **options):
+    """Its dry run reads the rows, and can fail on one. BigQuery's reads none."""
+    if bq_sql.startswith(("SELECT", "WITH")):
+        bq_sql = f"SELECT * FROM ({bq_sql}) LIMIT 0"
+    return await dry_run(bq_sql=bq_sql, **options)
+
+
+jobs._dry_run_response = without_rows
 DuckDB.Generator.TRANSFORMS[exp.DataType] = with_digits
 DuckDBEngine._load_spatial = DuckDBEngine._load_format_extensions = download_no_extension
 # It would put today in their place. A test gives its table real columns of those names.
