@@ -97,6 +97,14 @@ class Catalogue(ABC):
         """Some rows without a query, on an engine that bills for one. None if it takes one."""
         return None
 
+    def views(self, schema: str) -> dict[str, str]:
+        """Each view's query or CREATE statement, which is empty if the account may not see it."""
+        return {}
+
+    def view_search_path(self, schema: str) -> list[str]:
+        """Where a table is looked for that a view of this schema names without one."""
+        return [schema, *self.search_path()]
+
     def partition_columns(self, table: TableName) -> list[str]:
         """The columns that the table is declared to be partitioned by."""
         return []

@@ -189,7 +189,7 @@ def _pin_table(table: exp.Table, engine: Engine) -> None:
         return
     if not isinstance(table.this, exp.Identifier):
         raise CheckError(_("A rule's SQL can read only tables, views and subqueries."))
-    if not table.db and _names_a_cte(table, engine):
+    if not table.db and names_a_cte(table, engine):
         return
     found = engine.catalogue.find_table(*(engine.dialect.fold(part) for part in table.parts))
     if not table.alias:
@@ -209,7 +209,7 @@ def _drop_schema_from_columns(table: exp.Table, engine: Engine) -> None:
             column.set("catalog", None)
 
 
-def _names_a_cte(table: exp.Table, engine: Engine) -> bool:
+def names_a_cte(table: exp.Table, engine: Engine) -> bool:
     """A CTE is visible to its query and to later CTEs, and to itself only when recursive."""
     wanted = engine.dialect.fold(table.this)
     child: Sql = table

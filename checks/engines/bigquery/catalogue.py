@@ -40,6 +40,7 @@ _KINDS = {
 _SCALES = {"NUMERIC": 9, "BIGNUMERIC": 38}
 _LOADED_AT = ColumnInfo("_PARTITIONTIME", Kind.INSTANT, "TIMESTAMP")
 _LOADED_ON = ColumnInfo("_PARTITIONDATE", Kind.DATE, "DATE")
+_VIEW_TYPES = ("VIEW", "MATERIALIZED_VIEW")
 
 
 class BigQueryCatalogue(Catalogue):
@@ -81,6 +82,14 @@ class BigQueryCatalogue(Catalogue):
         with self.connection.asking():
             listed = self.connection.client.list_tables(dataset, page_size=1000, **PATIENCE)
             return sorted(each.table_id for each in listed)
+
+    def views(self, schema: str) -> dict[str, str]:
+        dataset = bigquery.DatasetReference(self.database_name, schema)
+        with self.connection.asking():
+            listed = self.connection.client.list_tables(dataset, page_size=1000, **PATIENCE)
+            names = [each.table_id for each in listed if each.table_type in _VIEW_TYPES]
+        described = (self._describe(TableName(schema, n, catalog=self.catalog)) for n in names)
+        return {each.table_id: each.view_query or each.mview_query or "" for each in described}
 
     def search_path(self) -> list[str]:
         return list(filter(None, [self.connection.settings.dataset]))

@@ -56,6 +56,14 @@ class ClickHouseCatalogue(Catalogue):
             "AND NOT startsWith(name, '.inner') ORDER BY name"
         )
 
+    def views(self, schema: str) -> dict[str, str]:
+        rows = self.connection.execute(
+            "SELECT name, as_select FROM system.tables "
+            "WHERE engine IN ('View', 'MaterializedView') "
+            f"AND database = {self.dialect.quoted(schema)}"
+        )
+        return {name: sql or "" for name, sql in rows}
+
     def search_path(self) -> list[str]:
         return [self.database_name]
 

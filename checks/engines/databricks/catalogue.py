@@ -70,9 +70,8 @@ class DatabricksCatalogue(HiveCatalogue):
         named = self.connection.settings.default_catalog.lower()
         return named or str(self.connection.execute("SELECT current_catalog()")[0][0])
 
-    def _named(self, *schema: str) -> str:
-        parts = (self.database_name, *schema)
-        return ".".join(self.dialect.render(build.name(part)) for part in parts)
+    def _named(self, *parts: str) -> str:
+        return super()._named(self.database_name, *parts)
 
 
 def _with_own_kind(column: ColumnInfo) -> ColumnInfo:

@@ -51,6 +51,10 @@ class DuckDBCatalogue(Catalogue):
         views = self._catalogue("view_name", "duckdb_views()", schema_name=schema)
         return sorted(row[0] for row in tables + views)
 
+    def views(self, schema: str) -> dict[str, str]:
+        rows = self._catalogue("view_name, sql", "duckdb_views()", schema_name=schema)
+        return {name: sql or "" for name, sql in rows}
+
     def search_path(self) -> list[str]:
         return ["main"]
 

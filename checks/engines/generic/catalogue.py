@@ -74,6 +74,20 @@ class GenericCatalogue(Catalogue):
 
         return self._names(tables)
 
+    def views(self, schema: str) -> dict[str, str]:
+        def definitions(inspector: sqlalchemy.Inspector) -> dict[str, str]:
+            found, asked = {}, self._asked(schema)
+            for listing in (inspector.get_view_names, inspector.get_materialized_view_names):
+                with suppress(NotImplementedError):
+                    found |= {n: inspector.get_view_definition(n, asked) for n in listing(asked)}
+            return found
+
+        return {self._as_stored(n): sql or "" for n, sql in self._inspected(definitions).items()}
+
+    def view_search_path(self, schema: str) -> list[str]:
+        is_for_session = self.connection.family.writes_views_for_session
+        return self.search_path() if is_for_session else super().view_search_path(schema)
+
     def search_path(self) -> list[str]:
         return self._names(lambda inspector: [inspector.default_schema_name or "main"])
 
@@ -175,6 +189,13 @@ class InformationSchema(GenericCatalogue):
             f"WHERE table_schema = {self.dialect.quoted(schema)}"
         )
         return sorted(name for (name,) in rows)
+
+    def views(self, schema: str) -> dict[str, str]:
+        rows = self.connection.execute(
+            "SELECT table_name, view_definition FROM information_schema.views "
+            f"WHERE table_schema = {self.dialect.quoted(schema)}"
+        )
+        return {name: sql or "" for name, sql in rows}
 
     def search_path(self) -> list[str]:
         return list(filter(None, [self.connection.ask(self.connection.family.schema_query)]))

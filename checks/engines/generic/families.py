@@ -42,6 +42,8 @@ class Family:
     dummy_table: str = ""
     # Whether `x.f` can be the call f(x).
     calls_fields: bool = False
+    # Whether a view's definition names tables as the session that asks would have to.
+    writes_views_for_session: bool = False
     # Whether its times with a zone are shown in the session's, which `in_session` makes UTC.
     shows_instants_in_utc: bool = False
 
@@ -51,6 +53,7 @@ _FAMILIES: dict[type[Dialect], Family] = {
         in_transaction=(READ_ONLY, NO_HIDDEN_ROWS, "SET LOCAL extra_float_digits = 2"),
         collations=('"C"',),
         calls_fields=True,
+        writes_views_for_session=True,
     ),
     MySQL: Family(
         in_session=("SET time_zone = '+00:00'", f"SET sql_select_limit = {2**63 - 1}"),

@@ -51,6 +51,24 @@ class HiveCatalogue(Catalogue):
             return sorted(name for _schema, name, is_temporary in rows if not is_temporary)
         return sorted(row[0] for row in rows)
 
+    def views(self, schema: str) -> dict[str, str]:
+        rows = self.connection.execute(f"SHOW VIEWS IN {self._named(schema)}")
+        # Spark gives the schema, the name, and whether it is temporary.
+        names = [row[0] if len(row) == 1 else row[1] for row in rows if not any(row[2:3])]
+        return {name: self._definition(self._named(schema, name)) for name in names}
+
+    def _definition(self, view: str) -> str:
+        try:
+            rows = self.connection.execute(f"SHOW CREATE TABLE {view}")
+        except SourceError:
+            raise
+        except CheckError:
+            return ""
+        return "\n".join(row[0] for row in rows)
+
+    def _named(self, *parts: str) -> str:
+        return ".".join(self.dialect.render(build.name(part)) for part in parts)
+
     def search_path(self) -> list[str]:
         return [self.source.address.database.lower() or "default"]
 

@@ -61,6 +61,13 @@ class MySQLCatalogue(Catalogue):
         )
         return sorted(name for name, kind in rows if kind != "SEQUENCE")
 
+    def views(self, schema: str) -> dict[str, str]:
+        rows = self.connection.execute(
+            "SELECT table_schema, table_name, view_definition FROM information_schema.views "
+            f"WHERE table_schema = {self.dialect.quoted(schema)}"
+        )
+        return {name: sql or "" for owner, name, sql in rows if owner == schema}
+
     def search_path(self) -> list[str]:
         return [self.database_name]
 

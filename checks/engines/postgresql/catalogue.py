@@ -105,6 +105,19 @@ class PostgreSQLCatalogue(Catalogue):
             schema,
         )
 
+    def views(self, schema: str) -> dict[str, str]:
+        rows = self.connection.query(
+            "SELECT relname, pg_catalog.pg_get_viewdef(c.oid) FROM pg_catalog.pg_class c "
+            "JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace "
+            "WHERE nspname = %s AND relkind IN ('v', 'm')",
+            schema,
+        )
+        return {name: sql or "" for name, sql in rows}
+
+    def view_search_path(self, schema: str) -> list[str]:
+        """It writes a definition for the session that asks."""
+        return self.search_path()
+
     def search_path(self) -> list[str]:
         return self.connection.search_path
 

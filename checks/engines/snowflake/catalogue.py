@@ -32,6 +32,8 @@ _KINDS = {
 _DESCRIBED_AS = {"FIXED": "NUMBER({0.precision},{0.scale})", "REAL": "FLOAT", "TEXT": "VARCHAR"}
 # The position of the comment in a row of DESCRIBE TABLE.
 _COMMENT = 9
+# And that of the definition in a row of SHOW VIEWS.
+_VIEW_TEXT = 7
 
 
 class SnowflakeCatalogue(Catalogue):
@@ -60,6 +62,11 @@ class SnowflakeCatalogue(Catalogue):
 
     def all_tables(self, schema: str) -> list[str]:
         return self._shown("OBJECTS IN SCHEMA", self.database_name, schema)
+
+    def views(self, schema: str) -> dict[str, str]:
+        within = ".".join(self.dialect.render(build.name(n)) for n in (self.database_name, schema))
+        rows = self.connection.execute(f"SHOW VIEWS IN SCHEMA {within}")
+        return {row[1]: row[_VIEW_TEXT] or "" for row in rows}
 
     def search_path(self) -> list[str]:
         return [_as_read(self.connection.settings.default_schema or "PUBLIC")]

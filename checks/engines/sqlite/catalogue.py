@@ -36,6 +36,10 @@ class SQLiteCatalogue(Catalogue):
         )
         return sorted(name for (name,) in rows if not name.startswith("sqlite_"))
 
+    def views(self, schema: str) -> dict[str, str]:
+        rows = self.connection.execute("SELECT name, sql FROM sqlite_master WHERE type = 'view'")
+        return {name: sql or "" for name, sql in rows}
+
     def search_path(self) -> list[str]:
         return ["main"]
 

@@ -68,6 +68,14 @@ class TrinoCatalogue(Catalogue):
     def all_tables(self, schema: str) -> list[str]:
         return self._names("SHOW TABLES FROM", self.database_name, schema)
 
+    def views(self, schema: str) -> dict[str, str]:
+        views = TableName("information_schema", "views", catalog=self.database_name)
+        rows = self.connection.execute(
+            f"SELECT table_name, view_definition FROM {self.full_name(views)} "
+            f"WHERE table_schema = {self.dialect.quoted(schema)}"
+        )
+        return {name: sql or "" for name, sql in rows}
+
     def search_path(self) -> list[str]:
         return list(filter(None, [self.connection.settings.schema_name]))
 
