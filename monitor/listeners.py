@@ -8,9 +8,11 @@ from django.dispatch import receiver
 from django.utils import timezone
 
 from alerts.incidents.rechecks import wanted
+from alerts.triage import lineage
 from monitor.alerting import rechecks
 from monitor.gates import gates, pipelines
 from monitor.insights import lookups
+from monitor.lineage.graph import Graph
 from monitor.objects import objects, one_time
 from monitor.schedules import scheduler
 from monitor.watches import alerting, tables
@@ -40,6 +42,11 @@ for step in _EACH_TICK:
 @receiver(wanted)
 def start_rechecks(now: datetime, **signal: Any) -> list[str]:
     return [run.get_absolute_url() for run in rechecks.start(signal["rechecks"], now)]
+
+
+@receiver(lineage.wanted)
+def give_lineage(project: Project, **signal: Any) -> lineage.Lineage:
+    return Graph(project)
 
 
 @receiver(post_save, sender=Project)

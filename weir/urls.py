@@ -13,8 +13,8 @@ _FEATURES = {
     "projects": "people sign_in service_accounts audit",
     "alerts": "channels delivery incidents",
     "monitor": """overview gates runs rules objects sources alerting backfills backtests
-        bulk_actions comparisons insights mappings project_templates repairs rule_files scores
-        shares uploads watches""",
+        bulk_actions comparisons insights lineage mappings project_templates repairs rule_files
+        scores shares uploads watches""",
 }
 _MODULES = [
     import_module(f"{app}.{feature}.urls")

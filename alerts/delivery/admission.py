@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 from django.db.models import Q
 from django.utils.translation import gettext as _
 
-from alerts.delivery import fallbacks, outbox, tracking, waiting
+from alerts.delivery import fallbacks, outbox, related_alarms, tracking, waiting
 from alerts.delivery.routes import to_member
 from alerts.incidents import rechecks, silences
 from alerts.incidents.policies import midnight
@@ -75,6 +75,8 @@ def _is_put_off(delivery: Delivery, items: list[Item], now: datetime) -> bool:
     for earlier in outbox.earlier_unsent(delivery, items)[:1]:
         is_waiting = earlier.state == State.QUEUED and earlier.due_at > now
         return waiting.put_off(delivery, earlier.due_at if is_waiting else now + _MOMENT, now)
+    if until := related_alarms.wait_until(delivery, items, now):
+        return waiting.put_off(delivery, until, now)
     return False
 
 

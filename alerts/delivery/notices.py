@@ -56,6 +56,12 @@ class Notice(BaseModel, frozen=True):
     owners: list[str] = []
     # In the project's zone.
     event_time: datetime
+    # The business time that it is about, in ISO form, if it has one.
+    date: str = ""
+    # These two are set as it is sent. Whether it follows the alarm on a table upstream of its own,
+    # or else the table upstream that fails too, which the message has no alarm for.
+    is_folded: bool = False
+    upstream: str = ""
 
     def with_rows(self) -> "Notice":
         return self.model_copy(update={"content": self.content_with_rows or self.content})
@@ -70,7 +76,8 @@ class Notice(BaseModel, frozen=True):
 
     @property
     def title(self) -> str:
-        return one_line(_("{name} on {target}").format(name=self.name, target=self.place))
+        words = _("{name} on {target} (downstream)") if self.is_folded else _("{name} on {target}")
+        return one_line(words.format(name=self.name, target=self.place))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -109,15 +116,24 @@ class Message:
 
     @property
     def headline(self) -> str:
-        first, count = self.notices[0], len(self.notices)
-        if count == 1:
-            summary = _("{kind}: {title}").format(
-                kind=KIND_NAMES[self.kind].capitalize(), title=first.title
+        leading = [notice for notice in self.notices if not notice.is_folded]
+        summary = self._summary(leading)
+        if folded := len(self.notices) - len(leading):
+            summary = _("{alarms}, and {count} more downstream").format(
+                alarms=summary, count=folded
             )
-            return f"[{self.project}] {summary}"
-        targets = list(dict.fromkeys(notice.place for notice in self.notices))
+        elif leading[0].upstream and len({notice.upstream for notice in leading}) == 1:
+            words = _("{alarms}, downstream of {table}")
+            summary = words.format(alarms=summary, table=leading[0].upstream)
+        return one_line(f"[{self.project}] {summary}")
+
+    def _summary(self, notices: Sequence[Notice]) -> str:
+        if len(notices) == 1:
+            kind = KIND_NAMES[self.kind].capitalize()
+            return _("{kind}: {title}").format(kind=kind, title=notices[0].title)
+        targets = list(dict.fromkeys(notice.place for notice in notices))
         where = targets[0] if len(targets) == 1 else _("{count} objects").format(count=len(targets))
-        return one_line(f"[{self.project}] {_SEVERAL[self.kind].format(count=count, where=where)}")
+        return _SEVERAL[self.kind].format(count=len(notices), where=where)
 
     def as_text(self, max_bytes: int) -> str:
         """As many notices as fit. Links are never cut."""

@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 
 from alerts.channels.errors import DeliveryError
 from alerts.channels.kinds.base import Transport
-from alerts.delivery import admission, fallbacks, health, links, waiting
+from alerts.delivery import admission, fallbacks, health, links, related_alarms, waiting
 from alerts.delivery.notices import Message, Notice, TrackedIncident, one_line
 from alerts.delivery.outbox import SENDERS_PER_CHANNEL
 from alerts.locking import locked
@@ -21,6 +21,7 @@ from projects.jobs.jobs import State
 from projects.people.accounts import public_url
 from projects.store.encryption import WrongKeyError
 from projects.store.references import SecretReferenceError
+from projects.web.languages import use_language
 
 logger = logging.getLogger(__name__)
 
@@ -100,12 +101,14 @@ def _message(delivery: Delivery, items: list[Item]) -> Message:
     project = delivery.channel.project
     can_be_acked = any(item.incident and item.kind == "alarm" for item in items)
     notices = [Notice.model_validate(item.notice) for item in items]
+    if project.row_contents_in_alerts:
+        notices = [each.with_rows() for each in notices]
+    with use_language(project.language):
+        arranged = related_alarms.folded(project, items, notices)
     return Message(
         id=str(delivery.message_id),
         project=project.name,
-        notices=[each.with_rows() for each in notices]
-        if project.row_contents_in_alerts
-        else notices,
+        notices=arranged,
         recipient=delivery.recipient,
         inbox_url=public_url(reverse("incidents", args=[project.name])),
         ack_url=links.ack_url(delivery) if can_be_acked else "",

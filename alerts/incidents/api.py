@@ -1,3 +1,4 @@
+from functools import cached_property
 from typing import Any
 
 from django.utils import timezone
@@ -10,6 +11,7 @@ from rest_framework.response import Response
 from alerts.incidents import actions
 from alerts.incidents.forms import IncidentFilter
 from alerts.models import Entry, Failure, Incident
+from alerts.triage.folding import Folding
 from projects.api.base import IdField, ProjectViewSet
 
 
@@ -19,11 +21,18 @@ class IncidentSerializer(serializers.ModelSerializer[Incident]):
     owner = serializers.CharField(source="owner.username", allow_null=True)
     failing_count = serializers.IntegerField()
     acked_until = serializers.DateTimeField(allow_null=True)
+    upstream = serializers.SerializerMethodField(
+        help_text="The id of the incident furthest upstream that fails for the same period."
+    )
 
     class Meta:
         model = Incident
         fields = """id subject name target status summary failing_count owner opened_at acked_until
-            recheck_at resolved_at priority cause""".split()
+            recheck_at resolved_at priority cause upstream""".split()
+
+    def get_upstream(self, incident: Incident) -> int | None:
+        folding: Folding = self.context["view"].folding
+        return folding.lead_id(incident)
 
 
 class FailureSerializer(serializers.ModelSerializer[Failure]):
@@ -67,7 +76,7 @@ class DismissSerializer(serializers.Serializer[Any]):
             OpenApiParameter("q", description="Part of the name or the target."),
             OpenApiParameter("status", enum=Incident.STATUSES),
             OpenApiParameter("priority", enum=IncidentFilter.PRIORITIES),
-            OpenApiParameter("cause", description="That of another incident."),
+            OpenApiParameter("cause", description="Another's. It finds those folded under it too."),
             OpenApiParameter("owner", description=f"A username, or {IncidentFilter.NOBODY}."),
         ]
     )
@@ -76,12 +85,17 @@ class Incidents(mixins.ListModelMixin, mixins.RetrieveModelMixin, ProjectViewSet
     queryset = Incident.objects.all()
     serializer_class = IncidentSerializer
 
+    @cached_property
+    def folding(self) -> Folding:
+        return Folding(self.project)
+
     def get_queryset(self) -> Any:
         return super().get_queryset().as_of(timezone.now())
 
     def filter_queryset(self, rows: Any) -> Any:
-        is_list = self.action == "list"
-        return IncidentFilter(self.request.query_params).narrow(rows) if is_list else rows
+        if self.action != "list":
+            return rows
+        return IncidentFilter(self.request.query_params).narrow(rows, self.folding)
 
     @extend_schema(responses=FailureSerializer(many=True))
     @action(detail=True)

@@ -8,6 +8,7 @@ from django.utils.translation import gettext_lazy
 
 from alerts.incidents.actions import LONGEST_ACK_MINUTES
 from alerts.models import Incident, Priority
+from alerts.triage.folding import Folding
 from projects.models import Project
 from projects.web.forms import set_choices
 
@@ -75,7 +76,7 @@ class IncidentFilter(forms.Form):
     # In place of an owner's name. No username can be this.
     NOBODY = "(nobody)"
 
-    def narrow(self, rows: Any) -> QuerySet[Incident]:
+    def narrow(self, rows: Any, folding: Folding) -> QuerySet[Incident]:
         """The rows come from `Incident.objects.as_of`."""
         if not self.is_valid():
             raise forms.ValidationError(self.errors.as_data())
@@ -87,6 +88,6 @@ class IncidentFilter(forms.Form):
         if priority := asked["priority"]:
             rows = rows.filter(priority=Priority[priority.upper()])
         if cause := asked["cause"]:
-            rows = rows.filter(cause=cause)
+            rows = rows.filter(cause__in=folding.listed_with(cause))
         found: QuerySet[Incident] = rows.having(asked["status"]) if asked["status"] else rows
         return found

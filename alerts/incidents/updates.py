@@ -176,6 +176,7 @@ class IncidentUpdates:
             content=content,
             content_with_rows=with_rows and content.replace(finding.message, with_rows, 1),
             facts=facts,
+            date=finding.date,
             subject_url=public_url(incident.subject_path),
             result_url=public_url(finding.result_path),
             owners=list(finding.owners),

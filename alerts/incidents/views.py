@@ -24,6 +24,7 @@ from alerts.incidents.forms import (
 from alerts.models import Delivery, Incident
 from alerts.triage import grouping
 from alerts.triage.choosing import carried, chosen_incidents, way_back
+from alerts.triage.folding import Folding
 from projects.models import Role
 from projects.people.access import ProjectRequest, SignedInRequest, project_action, project_view
 from projects.web.forms import errors_onto, posted
@@ -35,10 +36,10 @@ _DELIVERIES_SHOWN = 8
 
 @project_view()
 def inbox(request: ProjectRequest) -> HttpResponse:
-    now = timezone.now()
+    now, folding = timezone.now(), Folding(request.project)
     filters = IncidentFilter({"status": "unresolved", **request.GET.dict()})
     try:
-        rows = filters.narrow(request.project.incidents.as_of(now).ranked(now))
+        rows = filters.narrow(request.project.incidents.as_of(now).ranked(now), folding)
     except ValidationError:
         return redirect("incidents", request.project.name)
     asked = filters.cleaned_data
@@ -47,9 +48,9 @@ def inbox(request: ProjectRequest) -> HttpResponse:
         page = page_of(request, rows.order_by(newest, *grouping.MOST_URGENT_FIRST))
         groups = [grouping.Group([incident]) for incident in page]
     else:
-        page = page_of(request, list(grouping.causes(rows)))
+        page = page_of(request, grouping.causes(rows, folding))
         groups = grouping.groups(rows, page)
-    grouping.mark_silenced(groups, request.project, now)
+    grouping.mark(groups, folding, request.project, now)
     context = {
         "page": page,
         "groups": groups,
@@ -66,12 +67,15 @@ def inbox(request: ProjectRequest) -> HttpResponse:
 @project_view()
 def incident_page(request: ProjectRequest, pk: int) -> HttpResponse:
     incident = _find(request, pk)
+    folding = Folding(request.project)
+    folding.mark([incident])
     failures = incident.failures.order_by(F("ended_at").desc(nulls_first=True), "-date", "-id")
     deliveries = Delivery.objects.filter(pk__in=incident.items.values("delivery")).select_related(
         "channel", "user"
     )
     context = {
         "incident": incident,
+        "folding": folding,
         "silence": silences.InForce(request.project, timezone.now()).over(incident.scopes),
         "failures": page_of(request, failures, key="failures"),
         "page": page_of(request, incident.timeline.all()),

@@ -150,6 +150,11 @@ class Incident(models.Model):
         return with_source(self.target, self.source)
 
     @property
+    def within(self) -> str:
+        """The subject in its cause: its table's, or for an outage its source's."""
+        return self.cause.partition(" ")[0]
+
+    @property
     def period(self) -> str:
         """The business time in its cause, if that has one."""
         date = "" if self.is_outage else self.cause.partition(" ")[2]

@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from alerts.incidents.forms import IncidentFilter
 from alerts.models import Incident
+from alerts.triage.folding import Folding
 from projects.people.access import ProjectRequest
 from projects.web.pages import came_from, ids_in
 
@@ -17,7 +18,7 @@ def chosen_incidents(request: ProjectRequest) -> list[Incident]:
     if ticked or not request.GET.get("cause"):
         return list(rows.filter(pk__in=ticked))
     try:
-        return list(IncidentFilter(request.GET).narrow(rows.open()))
+        return list(IncidentFilter(request.GET).narrow(rows.open(), Folding(request.project)))
     except ValidationError:
         raise Http404 from None  # A filter that is passed over would widen what is changed.
 

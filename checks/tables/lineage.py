@@ -23,7 +23,7 @@ def view_parents(engine: Engine, schema: str) -> dict[str, list[str] | None]:
     path = catalogue.view_search_path(schema)
     for name, sql in catalogue.views(schema).items():
         query = _query_in(sql, engine)
-        found[str(TableName(schema, name))] = query and tables_read(query, engine, path)
+        found[str(TableName(schema, name))] = tables_read(query, engine, path) if query else None
     return found
 
 

@@ -1,5 +1,6 @@
 """What the console has child processes read. They have no Django, and so no store."""
 
+import time
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict
@@ -11,7 +12,13 @@ from zoneinfo import ZoneInfo
 
 from sqlglot import Dialect
 
-from checks.base.errors import CheckError, FormatError, SeveralSheetsError, TimedOutError
+from checks.base.errors import (
+    CheckError,
+    FormatError,
+    SeveralSheetsError,
+    SourceError,
+    TimedOutError,
+)
 from checks.base.language import gettext_noop
 from checks.engines import local_files
 from checks.engines.catalogue import TableName, split_name
@@ -28,7 +35,7 @@ from checks.rules.scope import Scope
 from checks.run.history import History
 from checks.run.rendering import rendered_sql
 from checks.run.runner import run_checks
-from checks.tables import renaming
+from checks.tables import lineage, renaming
 from checks.tables.against import Against
 from checks.tables.recognition import recognise
 from checks.tables.rows import Rows
@@ -94,6 +101,8 @@ def inspected(
     ]
     partitions = recognise(table) if finds_partitions else []
     fields = {"full_name": str(table.name or ""), "columns": columns}
+    if not table.name:
+        fields["parents"] = lineage.tables_read(table.relation, table.engine)
     return fields, [(each.keys, each.is_declared) for each in partitions]
 
 
@@ -103,6 +112,28 @@ def first_feed(
     """The first partition in which rows still arrive regularly. `now` is in the object's zone."""
     whole = Trial(_opened(session, described, now), described, {}, now)
     return next((each for each in guesses if whole.divided(each, None, is_guess=True)), None)
+
+
+def views(
+    session: Session, source: str, schemas: list[str] | None, seconds: float
+) -> tuple[list[str], dict[str, dict[str, list[str] | None] | None], list[str]]:
+    """The granted schemas, the views of those that it has time for, and the schemas that are left.
+
+    A schema that refuses to be read has None for its views.
+    """
+    engine, end = session.engine(source), time.monotonic() + seconds
+    granted = engine.catalogue.schemas
+    found: dict[str, dict[str, list[str] | None] | None] = {}
+    left = [name for name in granted if schemas is None or name in schemas]
+    while left and not (found and time.monotonic() > end):
+        schema = left.pop(0)
+        try:
+            found[schema] = lineage.view_parents(engine, schema)
+        except SourceError:
+            raise
+        except CheckError:
+            found[schema] = None
+    return granted, found, left
 
 
 def profiled(

@@ -24,6 +24,7 @@ from monitor.comparisons import data_exports, schema_comparisons
 from monitor.insights import lookups, profiles
 from monitor.jobs import next_job
 from monitor.jobs.warehouse import Reader
+from monitor.lineage import view_scans
 from monitor.models.jobs import MAX_UNFINISHED_STARTS, WarehouseJob, dispatch_queue
 from monitor.objects import inspection
 from monitor.runs import execution
@@ -53,6 +54,7 @@ class _Kind:
 _KINDS: dict[type[WarehouseJob], _Kind] = {
     models.Run: _Kind(execution.execute, execution.fail),
     models.Inspection: _Kind(inspection.execute, inspection.fail),
+    models.ViewScan: _Kind(view_scans.execute),
     models.Backtest: _Kind(backtests.execute),
     models.Profile: _Kind(profiles.execute, profiles.fail),
     models.Lookup: _Kind(lookups.execute),

@@ -48,7 +48,11 @@ class MonitoredObject(models.Model):
     @property
     def subject(self) -> str:
         """What a silence on it is filed under."""
-        return f"object:{self.pk}"
+        return self.subject_of(self.pk)
+
+    @staticmethod
+    def subject_of(pk: int) -> str:
+        return f"object:{pk}"
 
     @property
     def spec(self) -> dict[str, Any]:

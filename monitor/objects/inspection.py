@@ -15,7 +15,8 @@ from checks.rules.columns import likely_names
 from checks.rules.model import DataObject
 from monitor.jobs import reads
 from monitor.jobs.warehouse import Reader, RequestReader
-from monitor.models import Inspection, MonitoredObject, Partition
+from monitor.lineage import view_scans
+from monitor.models import Inspection, LineageNode, MonitoredObject, Partition
 from projects.store.storable import storable
 
 
@@ -31,6 +32,8 @@ def follow_run(monitored: MonitoredObject, outcomes: Sequence[Result], now: date
     is_lasting = any(not (each.temporary or each.source_down) for each in errors)
     if is_lasting and not monitored.is_being_inspected:
         request(monitored, now, finds_partitions=False)
+    if len(errors) < len(outcomes):
+        view_scans.request_if_old(monitored, now)
 
 
 def read_again(monitored: MonitoredObject, now: datetime) -> bool:
@@ -78,6 +81,8 @@ def _read(
 
 def _store_fields(monitored: MonitoredObject, fields: dict[str, Any]) -> None:
     fields = storable(fields)
+    if "full_name" in fields:
+        _store_parents(monitored, fields.pop("parents", []))
     if "columns" in fields:
         found = likely_names(monitored.columns, fields["columns"])
         present = {column["name"].casefold() for column in fields["columns"]}
@@ -89,12 +94,23 @@ def _store_fields(monitored: MonitoredObject, fields: dict[str, Any]) -> None:
     vars(monitored).update(fields)
 
 
+def _store_parents(monitored: MonitoredObject, parents: list[str]) -> None:
+    """The tables that it reads, if it is a query."""
+    if not parents:
+        LineageNode.objects.filter(query=monitored).delete()
+        return
+    place = {"project_id": monitored.project_id, "source": monitored.source, "origin": "query"}
+    LineageNode.objects.update_or_create(place | {"parents": parents}, query=monitored)
+
+
 @transaction.atomic
 def _store(
     job: Inspection, fields: dict[str, Any], partitions: list[tuple[Any, bool]], feed: Any
 ) -> None:
     if not job.finish(timezone.now()):
         return
+    if fields.get("columns") and not job.object.columns:  # It is new, and its views may be too.
+        view_scans.request(job.object, timezone.now())
     _store_fields(job.object, fields)
     known = [partition.definition for partition in job.object.partitions.all()]
     for keys, is_declared in partitions:

@@ -9,6 +9,7 @@ from django.shortcuts import render
 from django.utils import timezone
 
 from alerts.triage import grouping
+from alerts.triage.folding import Folding
 from checks.judge.results import Status
 from monitor.alerting import audience
 from monitor.models import Rule, TaskInstance
@@ -35,9 +36,10 @@ def overview(request: ProjectRequest) -> HttpResponse:
     judged = sum(n for status, n in counts.items() if status not in ("", Status.LEARNING))
     now = timezone.now()
     incidents = project.incidents.open().as_of(now).ranked(now)
-    causes = list(grouping.causes(incidents))
+    folding = Folding(project)
+    causes = grouping.causes(incidents, folding)
     groups = grouping.groups(incidents, causes[:_SHOWN])
-    grouping.mark_silenced(groups, project, now)
+    grouping.mark(groups, folding, project, now)
     # The line for a source that is down speaks for its rules.
     down = [each.target for each in project.incidents.open().filter(is_down=True)]
     errors = rules.filter(status=Status.ERROR).exclude(object__source__in=down)

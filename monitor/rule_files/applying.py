@@ -21,6 +21,7 @@ from monitor.alerting.audience import channel_ids, require_members
 from monitor.gates import pipelines
 from monitor.jobs import reads
 from monitor.jobs.warehouse import RequestReader
+from monitor.lineage import manifests
 from monitor.models import MonitoredObject, Rule, Task, Watch
 from monitor.models.rules import whole_rules
 from monitor.objects import inspection, one_time
@@ -63,6 +64,7 @@ class Plan:
     watches: list[tuple[Watch, rules.Spec]] = field(default_factory=list)
     calendar: Calendar | None = None
     left_out: set[tuple[str, str]] = field(default_factory=set)
+    lineage: manifests.Update | None = None
 
 
 def apply_file(
@@ -141,6 +143,7 @@ def apply(
             _plan_rules(plan, monitored, entry, user, imported, prune=prune)
         if imported and imported.origin:
             _plan_gone(plan, project, imported, {each.pk for _entry, each in matched}, prune=prune)
+        _plan_lineage(plan, manifests.update_from(project, imported, matched))
         if not dry_run:
             _carry_out(plan, project, now)
     for monitored in [] if dry_run else plan.emptied:  # Its history can take long to delete.
@@ -359,12 +362,21 @@ def _plan_gone(
             plan.emptied.append(monitored)
 
 
+def _plan_lineage(plan: Plan, update: manifests.Update | None) -> None:
+    if update:
+        action: Literal["create", "update"] = "create" if update.is_new else "update"
+        plan.changes.append(Change(action, update.label, differences=update.differences))
+        plan.lineage = update
+
+
 def _carry_out(plan: Plan, project: Project, now: datetime) -> None:
     if plan.calendar is not None:
         project.calendar = plan.calendar.spec
         project.save(update_fields=["calendar"])
     for monitored in plan.objects:
         monitored.save()
+    if plan.lineage:
+        plan.lineage.save()
     note_shared_names(project)
     for task, spec in plan.tasks:
         pipelines.save_task(task, spec, now)

@@ -21,6 +21,15 @@ on("click", "[data-copy]", async (button) => {
   await navigator.clipboard?.writeText(code.textContent);
 });
 
+// A drawing that is larger than its frame opens on the part that it is about.
+document.addEventListener("htmx:load", ({ target }) => {
+  const part = target.querySelector?.("[data-centred]");
+  if (!part) return;
+  const frame = part.closest("[tabindex]");
+  const [inner, outer] = [part, frame].map((each) => each.getBoundingClientRect());
+  frame.scrollBy(inner.x - outer.x + (inner.width - outer.width) / 2, inner.y - outer.y + (inner.height - outer.height) / 2);
+});
+
 // A refusal says why in plain text. The page stays as it is, so nothing that was typed is lost.
 for (const type of ["htmx:sendError", "htmx:responseError"]) {
   document.addEventListener(type, ({ detail: { xhr, requestConfig } }) => {

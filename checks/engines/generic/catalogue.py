@@ -76,7 +76,8 @@ class GenericCatalogue(Catalogue):
 
     def views(self, schema: str) -> dict[str, str]:
         def definitions(inspector: sqlalchemy.Inspector) -> dict[str, str]:
-            found, asked = {}, self._asked(schema)
+            found: dict[str, str] = {}
+            asked = self._asked(schema)
             for listing in (inspector.get_view_names, inspector.get_materialized_view_names):
                 with suppress(NotImplementedError):
                     found |= {n: inspector.get_view_definition(n, asked) for n in listing(asked)}

@@ -170,6 +170,16 @@ class Manifest(_Part):
             self.by_id[each] for each in dict.fromkeys(node.depends_on.nodes) if each in self.by_id
         ]
 
+    def tables_read(self, node: Node | Exposure) -> list[Node]:
+        """The nodes with a table that it reads, directly or through ephemeral models."""
+        found, waiting = {}, [node]
+        while waiting:
+            for each in self.parents(waiting.pop()):
+                if each.unique_id not in found:
+                    found[each.unique_id] = each
+                    waiting += [each] if each.is_ephemeral else []
+        return [each for each in found.values() if each.has_table]
+
     def sql(self, compiled: str) -> str:
         """Compiled SQL with its tables named as `table` names them."""
         for qualified, bare in self._schemas.items():

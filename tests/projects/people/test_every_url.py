@@ -25,6 +25,7 @@ NEEDS = {
         silences channels channel tasks task instances templates
         watch watch-earlier watches watched-tables watched-table
         api:findings-list api:findings-detail
+        object-lineage api:objectlineage-lineage api:incidentlineage-downstream
         api:scores-list object-scores object-runs api:objects-scores api:rules-changes""",
     ("viewer", "editor"): """comparisons api:comparisons-list
         api:watches-list api:watches-detail api:watchedtables-list api:watchedtables-detail
@@ -64,6 +65,7 @@ NEEDS = {
         api:backtests-detail api:backfills-cancel api:silences-end api:tasks-gate
         api:instances-waive
         api:incidents-ack api:incidents-assign api:incidents-comments api:incidents-dismiss
+        object-read-views
         incident-check api:incidents-check object-repair api:repairs-list
         api:incidents-end-ack suggestions object-suggest rules-import template-new template-apply
         object-sheets api:objects-sheets

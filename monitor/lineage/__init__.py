@@ -1,0 +1,1 @@
+"""What feeds what: tables, views, queries and dbt's exposures."""

@@ -1,0 +1,136 @@
+"""A project's lineage in memory. A table is one node, however many objects monitor it."""
+
+from collections import defaultdict, deque
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
+
+from alerts.delivery.notices import with_source
+from monitor.models import MonitoredObject, Run
+from projects.models import Project
+
+Kind = Literal["table", "query", "exposure"]
+
+
+@dataclass(eq=False, slots=True)
+class Node:
+    kind: Kind
+    source: str
+    name: str
+    # The ids of the objects that monitor it.
+    objects: list[int] = field(default_factory=list)
+    exposure: Mapping[str, str] | None = None
+    parents: list["Node"] = field(default_factory=list, repr=False)
+    children: list["Node"] = field(default_factory=list, repr=False)
+
+    def __str__(self) -> str:
+        return with_source(self.name, self.exposure["type"] if self.exposure else "")
+
+    @property
+    def schema(self) -> str:
+        """All that comes before a table's own name."""
+        is_plain = self.kind == "table" and not {'"', "/"} & set(self.name)
+        return self.name.rpartition(".")[0] if is_plain else ""
+
+    @property
+    def short_name(self) -> str:
+        return self.name.removeprefix(f"{self.schema}.")
+
+
+def steps_from(
+    starts: Iterable[Node], way: Literal["parents", "children"], but: Collection[Node] = ()
+) -> dict[Node, int]:
+    """All that lies that way, nearest first. A start is among them only if one leads to it."""
+    found: dict[Node, int] = {}
+    waiting = deque((start, 0) for start in starts)
+    while waiting:
+        node, steps = waiting.popleft()
+        for each in getattr(node, way):
+            if each not in found and each not in but:
+                found[each] = steps + 1
+                waiting.append((each, steps + 1))
+    return found
+
+
+class Graph:
+    """It is what `alerts.triage.lineage.Lineage` asks for."""
+
+    def __init__(self, project: Project) -> None:
+        self.project = project
+        # dbt and the warehouse can spell one name in different letter cases.
+        self._tables: dict[tuple[str, str], Node] = {}
+        self._by_subject: dict[str, Node] = {}
+        fields = "source", "name", "parents", "query", "exposure"
+        if not (rows := list(project.lineage_nodes.order_by("pk").values_list(*fields))):
+            return
+        queries: dict[int, Node] = {}
+        links: dict[Node, set[Node]] = defaultdict(set)
+        for source, name, parents, query, exposure in rows:
+            if query:
+                node = queries[query] = Node("query", source, name)
+            elif exposure:
+                node = Node("exposure", source, exposure["name"], exposure=exposure)
+            else:
+                node = self._table(source, name)
+            for parent in (self._table(source, each) for each in parents):
+                if parent is not node and parent not in links[node]:
+                    links[node].add(parent)
+                    node.parents.append(parent)
+                    parent.children.append(node)
+        objects = project.monitored.order_by("pk").values_list("pk", "source", "name", "full_name")
+        for pk, source, name, full_name in objects:
+            if found := queries.get(pk) or self._tables.get(
+                (source, (full_name or name).casefold())
+            ):
+                found.name = full_name or name
+                found.objects.append(pk)
+                self._by_subject[MonitoredObject.subject_of(pk)] = found
+
+    def _table(self, source: str, name: str) -> Node:
+        if (key := (source, name.casefold())) not in self._tables:
+            self._tables[key] = Node("table", source, name)
+        return self._tables[key]
+
+    def __bool__(self) -> bool:
+        return bool(self._by_subject)
+
+    def node(self, subject: str) -> Node | None:
+        return self._by_subject.get(subject)
+
+    def upstream(self, node: Node) -> dict[Node, int]:
+        return steps_from([node], "parents", but={node})
+
+    def downstream(self, node: Node) -> dict[Node, int]:
+        return steps_from([node], "children", but={node})
+
+    def furthest_upstream(self, failing: Sequence[Node]) -> dict[Node, Node]:
+        """For each node below one of these, the one with none of the others above it.
+
+        Of several such, it is the first.
+        """
+        below = steps_from(failing, "children")
+        roots: dict[Node, Node] = {}
+        # Only in a circle does one that is below another become a root.
+        for root in sorted(failing, key=below.__contains__):
+            if root not in roots:
+                roots[root] = root
+                roots |= dict.fromkeys(steps_from([root], "children", but=roots), root)
+        return {node: root for node, root in roots.items() if node is not root}
+
+    def affected(self, node: Node) -> list[str]:
+        """The names of the exposures downstream, and then of the tables."""
+        below = self.downstream(node)
+        return [str(each) for kind in ("exposure", "table") for each in below if each.kind == kind]
+
+    @cached_property
+    def being_checked(self) -> set[Node]:
+        """Those with a run that has yet to end, and may alert."""
+        runs = self.project.runs.filter(dispatch_at__isnull=False, range=None)
+        ids = (
+            runs.exclude(trigger=Run.Trigger.TRIAL)
+            .order_by()
+            .values_list("object", flat=True)
+            .distinct()
+        )
+        return set(filter(None, (self.node(MonitoredObject.subject_of(pk)) for pk in ids)))
