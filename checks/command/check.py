@@ -56,8 +56,16 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    if arguments.junit:  # So that no earlier run's report outlives this one's failure.
-        _write_junit(arguments, [])
+    # So that a run which is killed leaves neither an earlier report, nor one with no failure.
+    _write_junit(arguments, [], "The run did not finish.")
+    try:
+        return _run(arguments)
+    except (InputError, CheckError) as error:
+        _write_junit(arguments, [], str(error))
+        raise
+
+
+def _run(arguments: Namespace) -> int:
     sources = {
         name: replace(source, is_writable=name in arguments.writable)
         for name, source in read_sources(arguments).items()
@@ -77,10 +85,10 @@ def run(arguments: Namespace) -> int:
             session, checks, at=arguments.date, now=now, on_measured=progress.advance
         )
         try:
-            tables = watched_checks(session, file)
+            tables, problem = watched_checks(session, file), ""
         except (InputError, CheckError) as error:
             print(error, file=sys.stderr)  # The objects' results are still worth printing.
-            tables = []
+            tables, problem = [], str(error)
         progress.expect(len(checks) + len(tables))
         watched = run_each(
             session, tables, at=arguments.date, now=now, on_measured=progress.advance
@@ -94,8 +102,7 @@ def run(arguments: Namespace) -> int:
             display.print_results(results)
         if watched:
             display.print_watched(watched)
-    if arguments.junit:
-        _write_junit(arguments, [*results, *watched])
+    _write_junit(arguments, [*results, *watched], problem)
     if state:
         state.save(zip(checks, results, strict=True))
     return 2 if file.watch and not watched else exit_code([*results, *watched])
@@ -108,15 +115,16 @@ def _print_scanned(scanned_bytes: int | None) -> None:
         print(f"Scanned {decimal(scanned_bytes)}.", file=sys.stderr)
 
 
-def _write_junit(arguments: Namespace, results: Sequence[Result]) -> None:
+def _write_junit(arguments: Namespace, results: Sequence[Result], problem: str) -> None:
+    if not (path := arguments.junit):
+        return
     from checks.command.junit import as_junit
 
-    path = arguments.junit
     if path.resolve() in [each.resolve() for each in (arguments.file, arguments.state) if each]:
         raise InputError(f"--junit {path}: The command reads this file. Name another.")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(as_junit(results), "utf-8")
+        path.write_text(as_junit(results, problem), "utf-8")
     except OSError as error:
         raise InputError(f"--junit {path}: {error.strerror}.") from None
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
@@ -12,13 +13,21 @@ from checks.judge.results import Result, Status
 _NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
-def as_junit(results: Sequence[Result]) -> str:
-    """A suite for each table, and a test for each rule. It fails only if the exit code says so."""
+def as_junit(results: Sequence[Result], problem: str = "") -> str:
+    """A suite for each table, and a test for each rule. It fails only if the exit code says so.
+
+    `problem` is what kept the command from checking everything. It is a test of its own.
+    """
+    results = [*results, *([_stopped_by(problem)] if problem else [])]
     root = Element("testsuites", _counts(results), name="weir")
     for table, own in grouped(results, lambda result: result.table).items():
         suite = SubElement(root, "testsuite", _counts(own), name=table)
+        seen: Counter[str] = Counter()
         for result in own:
-            case = SubElement(suite, "testcase", classname=table, name=result.rule)
+            # Two objects on one table can share a rule's name, and CI would show one of the two.
+            seen[result.rule] += 1
+            name = f"{result.rule} ({times})" if (times := seen[result.rule]) > 1 else result.rule
+            case = SubElement(suite, "testcase", classname=table, name=name)
             if outcome := _outcome(result):
                 weak = "" if result.strong else " (weak)"
                 message = f"{result.status}{weak}: {result.message}"
@@ -29,6 +38,18 @@ def as_junit(results: Sequence[Result]) -> str:
     written = tostring(root, "unicode")
     escaped = _NOT_XML.sub(lambda found: json.dumps(found[0])[1:-1], written)
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{escaped}\n'
+
+
+def _stopped_by(problem: str) -> Result:
+    return Result(
+        table="weir",
+        rule="weir check",
+        strong=True,
+        dimension="",
+        columns=[],
+        status=Status.ERROR,
+        message=problem,
+    )
 
 
 def _outcome(result: Result) -> str | None:

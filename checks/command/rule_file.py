@@ -51,8 +51,10 @@ def read_checks_and_file(
     return checks, rules
 
 
-def active_checks(rules: RuleFile, file: Path, sources: Mapping[str, Source]) -> list[Check]:
-    """Refuses a file that would check nothing, or that needs another source."""
+def active_checks(
+    rules: RuleFile, file: Path, sources: Mapping[str, Source], how: str = "--source {name}=URL"
+) -> list[Check]:
+    """Refuses a file that would check nothing, or that needs another source. `how` gives one."""
     checks = [check for check in rules.checks() if not check.rule.suspended]
     if not (checks or rules.watch):
         raise InputError(f"{file}:1: The file holds no active rules, so nothing would be checked.")
@@ -61,7 +63,7 @@ def active_checks(rules: RuleFile, file: Path, sources: Mapping[str, Source]) ->
         if name not in sources:
             raise InputError(
                 f"{file}: The rules need a source called '{name}'. "
-                f"Give it as --source {name}=URL.{suggestion(name, sources)}"
+                f"Give it as {how.format(name=name)}.{suggestion(name, sources)}"
             )
     return checks
 

@@ -90,5 +90,5 @@ class Source:
     is_for_export: bool = False
     # Whether it failed its last self-test, so that each connection must take it again.
     is_suspect: bool = False
-    # Its tables by name, if it is made of frames in memory.
+    # Its tables by full name, if it is made of frames in memory.
     frames: Mapping[str, object] = field(default_factory=dict, repr=False, compare=False)

@@ -74,6 +74,35 @@ def test_pandas_keeps_its_own_meanings():
     assert [each.value for each in weir.check(rules, {"orders": frame})] == [5001.5, 1, 5000]
 
 
+def test_a_pandas_frame_is_read_whatever_its_index_and_types_and_is_left_as_it_was():
+    frame = pd.DataFrame({"id": [1, 2], "shop": ["a", "a"], "band": pd.cut([1, 9], [0, 5])})
+    frame["month"] = pd.PeriodIndex(["2026-01", None], freq="M")
+    frame["rare"] = pd.arrays.SparseArray([1.0, math.nan])
+    frame = frame.set_index("id", drop=False).set_index(["shop", pd.RangeIndex(2)], append=True)
+    before = frame.copy()
+    rules = on_orders(
+        duplicates("shop"),
+        nulls("band"),
+        nulls("rare"),
+        nulls("month", null_values=[None, "2026-01"]),
+    )
+
+    assert [each.value for each in weir.check(rules, {"orders": frame})] == [1, 1, 1, 2]
+    pd.testing.assert_frame_equal(frame, before)
+
+
+def test_frames_stand_in_for_a_warehouses_schemas_and_sources():
+    sales = {"sales.orders": pa.table(ORDERS), "orders": pd.DataFrame({"id": [1]})}
+    rules = on_orders(row_count(), reference(["id"], "orders"), table="sales.orders", source="dwh")
+    assert [each.value for each in weir.check(rules, {"dwh": sales})] == [3, 2]
+
+
+def test_junit_tells_apart_the_rules_of_one_name_on_one_table():
+    twice = {"objects": [*on_orders(row_count())["objects"], *on_orders(nulls("email"))["objects"]]}
+    written = weir.check(twice, {"orders": pa.table(ORDERS)}).as_junit()
+    assert re.findall('testcase classname="orders" name="(.*)"', written) == ["r0", "r0 (2)"]
+
+
 def test_sql_on_frames_reaches_no_file(tmp_path):
     (tmp_path / "secret.csv").write_text("a\n1\n")
     rule = custom("sql_metric", f"SELECT count(*) FROM '{tmp_path}/secret.csv'")
@@ -104,7 +133,10 @@ def test_a_file_on_a_url_gives_what_the_command_gives(warehouse, tmp_path, capsy
     [
         ({"rules": "gone.yaml"}, "No such file"),
         ({"rules": on_orders({"template": "nuls"})}, "Did you mean 'nulls'"),
-        ({"rules": on_orders(row_count(), source="lake")}, "a source called 'lake'"),
+        ({"rules": on_orders(row_count(), source="lake")}, "as source={'lake': "),
+        ({"source": {1: pa.table(ORDERS)}}, "1 is no table's name"),
+        ({"source": {"orders": pa.table({"ID": [1], "id": [None]})}}, "two columns called 'id'"),
+        ({"source": {"orders": pd.DataFrame([[1, 2]], columns=["a", "a"])}}, "two columns"),
         ({"source": pd.DataFrame(ORDERS)}, "Give a frame the name"),
         ({"source": {"orders": [1, 2]}}, "is not a pandas"),
         ({"source": {"orders": pl.LazyFrame(ORDERS)}}, "collect"),

@@ -3,7 +3,6 @@
 import datetime
 import json
 import os
-import sys
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -12,14 +11,14 @@ from checks.base.errors import CheckError, InputError
 from checks.command.arguments import source_at
 from checks.command.check import with_span
 from checks.command.rule_file import active_checks, watched_checks
-from checks.engines import FRAMES
-from checks.engines.sources import DEFAULT_TIMEOUT_SECONDS, MAX_TIMEOUT_SECONDS, Address, Source
+from checks.engines.sources import DEFAULT_TIMEOUT_SECONDS, MAX_TIMEOUT_SECONDS, Source
 from checks.importers.reader import read_file, read_rules
 from checks.run.runner import run_checks
 from checks.run.watching import run_each
 from checks.tables.session import Session
 from checks.tables.workspace import LocalWorkspace
 from checks.time.periods import BusinessTime, parse_business_time
+from weir.library.frames import source_of
 from weir.library.report import Report
 
 Location = str | os.PathLike[str]
@@ -40,8 +39,8 @@ def check(
 
     `rules` is a rule file's path, its text, or the mapping that it would hold. `source` is a URL or
     a folder, or a mapping of names. There, a pandas, Polars or Arrow frame is a table of the source
-    `default`, and a URL or a folder is a source of that name. The others are as the options of
-    `weir check`. Raises InputError if the rules or an argument are wrong.
+    `default`, and a URL, a folder or a mapping of frames is a source of that name. The others are
+    as the options of `weir check`. Raises InputError if the rules or an argument are wrong.
     """
     at, since = _business_time(date), _business_time(since)
     if not 0 < timeout_seconds <= MAX_TIMEOUT_SECONDS:
@@ -52,7 +51,8 @@ def check(
     file = read_rules(content, str(path), table=table, source=only_source)
     now = datetime.datetime.now(datetime.UTC)
     try:
-        checks = [with_span(each, at, since, now) for each in active_checks(file, path, sources)]
+        active = active_checks(file, path, sources, how="source={{'{name}': ...}}")
+        checks = [with_span(each, at, since, now) for each in active]
         with Session(sources, LocalWorkspace(path.parent)) as session:
             watched = watched_checks(session, file)
             found = run_checks(session, checks, at=at, now=now)
@@ -94,28 +94,12 @@ def _sources(given: Location | Mapping[str, Any], timeout_seconds: float) -> dic
     for name, each in given.items():
         if isinstance(each, str | os.PathLike):
             sources[name] = source_at(os.fspath(each), f"The source '{name}'", timeout_seconds)
+        elif isinstance(each, Mapping):
+            sources[name] = source_of(each, timeout_seconds)
         else:
-            frames[name] = _readable(name, each)
+            frames[name] = each
     if not frames:
         return sources
     if "default" in sources:
-        raise InputError("The frames are the source 'default'. Give the URL another name.")
-    if len({name.lower() for name in frames}) < len(frames):
-        raise InputError("The names of two frames differ only in letter case.")
-    address = Address(FRAMES, database="frames")
-    return sources | {"default": Source(address, timeout_seconds=timeout_seconds, frames=frames)}
-
-
-def _readable(name: str, frame: Any) -> object:
-    """In a form that can be read many times. An Arrow table shares the memory of what made it."""
-    import pyarrow as pa
-
-    if (pandas := sys.modules.get("pandas")) and isinstance(frame, pandas.DataFrame):
-        return frame.reset_index() if all(frame.index.names) else frame
-    if not hasattr(frame, "__arrow_c_stream__"):
-        hint = " Call its collect() first." if hasattr(frame, "collect") else ""
-        raise InputError(f"'{name}' is not a pandas, Polars or Arrow frame, or a URL.{hint}")
-    try:
-        return pa.table(frame)
-    except pa.ArrowException as error:
-        raise InputError(f"The frame '{name}' cannot be read: {error}") from None
+        raise InputError("The frames are the source 'default'. Give the other one another name.")
+    return sources | {"default": source_of(frames, timeout_seconds)}

@@ -1,8 +1,13 @@
-"""The frames, as the tables of one schema."""
+"""The frames, as tables."""
 
+from checks.engines.catalogue import split_name
 from checks.engines.duckdb.catalogue import DuckDBCatalogue
 
 
 class FramesCatalogue(DuckDBCatalogue):
     def all_tables(self, schema: str) -> list[str]:
-        return sorted(self.source.frames)
+        return sorted(
+            name
+            for own, name in map(split_name, self.source.frames)
+            if own.lower() == schema.lower()
+        )

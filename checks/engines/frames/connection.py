@@ -3,10 +3,12 @@
 from pathlib import Path
 
 import duckdb
+from sqlglot import exp
 
 from checks.base.errors import SourceError
 from checks.base.language import _
 from checks.base.scratch import scratch_folder
+from checks.engines.catalogue import split_name
 from checks.engines.duckdb.connection import DuckDBConnection
 
 _SETTINGS = {
@@ -21,9 +23,14 @@ class FramesConnection(DuckDBConnection):
     def _connect(self, path: Path) -> duckdb.DuckDBPyConnection:
         self._scratch = scratch_folder()
         connection = self.open_confined(Path(self._scratch.name), **_SETTINGS)
-        for name, frame in self.source.frames.items():
+        for number, (name, frame) in enumerate(self.source.frames.items()):
             try:
-                connection.register(name, frame)
+                schema, table = (exp.to_identifier(n, True).sql("duckdb") for n in split_name(name))
+                connection.register(f"weir_frame_{number}", frame)
+                connection.execute(f"CREATE SCHEMA IF NOT EXISTS {schema}")
+                connection.execute(
+                    f"CREATE VIEW memory.{schema}.{table} AS FROM weir_frame_{number}"
+                )
             except duckdb.Error as error:
                 connection.close()
                 self._scratch.cleanup()

@@ -130,7 +130,8 @@ def test_junit_has_a_test_for_each_rule_and_fails_as_the_command_does(command, f
     assert "Failing rows: " in suite[1][0].text
 
     assert main([*command("{name: typo}"), "--junit", "reports/weir.xml"]) == 2
-    assert len(ElementTree.parse(folder.path / "reports/weir.xml").getroot()) == 0
+    ((case,),) = ElementTree.parse(folder.path / "reports/weir.xml").getroot()
+    assert (case[0].tag, "rules.yaml:" in case[0].get("message")) == ("error", True)
 
 
 @pytest.mark.parametrize("path", ["rules.yaml", "t.csv/weir.xml"])
