@@ -168,6 +168,13 @@ class Dialect:
         query.append("joins", exp.Join(this=build.subquery(listed, "weir_copies"), kind="CROSS"))
         return build.column("weir_copies", "n")
 
+    def unnest(self, query: exp.Select, lists: Sequence[Sequence[Sql]]) -> list[Sql] | None:
+        """Make the query give a row for each place in lists of one length. Returns their items.
+
+        None where `repeat_rows` and a CASE will do. ClickHouse copies every column to each repeat.
+        """
+        return None
+
     def as_timestamp(self, value: Sql) -> Sql:
         return build.cast(value, exp.DType.TIMESTAMP)
 

@@ -107,6 +107,13 @@ class ClickHouseDialect(Dialect):
         is_broken = build.both(text.neq(""), build.negate(build.call("isValidJSON", text)))
         return build.when(build.call("throwIf", build.is_true(is_broken)).eq(0), found)
 
+    def unnest(self, query: exp.Select, lists: Sequence[Sequence[Sql]]) -> list[Sql]:
+        names = [f"weir_item{n}" for n in range(len(lists))]
+        arrays = (exp.Array(expressions=list(each)) for each in lists)
+        first, *others = map(build.alias, arrays, names)
+        query.append("joins", exp.Join(this=first, expressions=others, kind="ARRAY"))
+        return [exp.Column(this=build.name(name)) for name in names]
+
     def as_text(self, value: Sql) -> Sql:
         return build.call("toString", value)
 

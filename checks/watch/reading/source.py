@@ -82,15 +82,20 @@ class Sample:
         """A subquery `cells`: the `day`, the column's `place`, and its `text` or its `number`."""
         dialect = self.source.dialect
         query = build.select([picked("day")], self.select(self.columns))
-        place = dialect.repeat_rows(query, len(self.columns))
-        query.select(build.alias(place, "place"), copy=False)
-        for name, is_text, typed in (
-            ("text", True, dialect.as_text),
-            ("number", False, dialect.as_double),
-        ):
-            cells = [(n, self.cell(c)) for n, c in enumerate(self.columns) if c.is_text is is_text]
-            chosen = choose(place, cells) if cells else typed(exp.Null())
-            query.select(build.alias(chosen, name), copy=False)
+        places = range(len(self.columns))
+        kinds = [
+            ({n: self.cell(c) for n, c in enumerate(self.columns) if c.is_text is is_text}, null)
+            for is_text, null in (
+                (True, dialect.as_text(exp.Null())),
+                (False, dialect.as_double(exp.Null())),
+            )
+        ]
+        lists = [[cells.get(n, null) for n in places] for cells, null in kinds]
+        items = dialect.unnest(query, [list(map(build.number, places)), *lists])
+        if items is None:
+            place = dialect.repeat_rows(query, len(places))
+            items = [place, *(choose(place, [*of.items()]) if of else null for of, null in kinds)]
+        query.select(*map(build.alias, items, ("place", "text", "number")), copy=False)
         return build.subquery(query, "cells")
 
     def _name(self, column: Watched) -> str:
