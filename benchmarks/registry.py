@@ -20,6 +20,7 @@ from benchmarks import (
     scans,
     shapes,
     warehouses,
+    watched_schema,
     watching,
     workloads,
 )
@@ -116,6 +117,7 @@ BENCHMARKS = {
     "history": Benchmark("30 days of history for a new rule, 2M rows", 1, history.measure),
     "alerts": Benchmark("from a stored result to a webhook", 1, alerts.measure),
     "scale-rules": Benchmark("many rules due in one minute", 1, scale.many_rules),
+    "scale-watch": Benchmark("watching a schema of small tables", 1, watched_schema.measure),
     "scale-gates": Benchmark("one gate, and many at once", 1, scale.many_gates),
     "scale-rest": Benchmark("starting, and doing nothing", 1, scale.at_rest),
     "scale-memory": Benchmark("memory over many runs", 1, scale.many_runs),
