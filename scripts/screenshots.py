@@ -13,6 +13,9 @@ IMAGES = ROOT / "docs/images"
 
 
 def take_all(page: Page, site: Site) -> None:
+    page.goto(f"{site.url}/p/shop/watch/")
+    page.screenshot(path=IMAGES / "watch.png")
+
     page.goto(f"{site.url}/p/shop/objects/1/")
     page.screenshot(path=IMAGES / "object.png")
 

@@ -18,6 +18,9 @@ BANNERS = """for (const tone of ["success", "info", "warning", "danger"])
         .insertAdjacentHTML("afterend", `<div class="alert alert-${tone}">Some words</div>`)"""
 # Colours differ in the dark, so these, which hold every kind of part, are looked at again.
 ALSO_DARK = ["", "objects/1/", "objects/1/scores/", "rules/1/", "rules/1/edit/", "incidents/1/"]
+ALSO_DARK += ["watch/", "watch/tables/1/"]
+ON_A_PHONE = ["", "objects/", "rules/", "tasks/", "runs/", "incidents/", "incidents/1/"]
+ON_A_PHONE += ["watch/", "watch/tables/", "watch/tables/1/"]
 
 
 def test_the_demo_finds_its_planted_faults_and_every_page_is_accessible(site, page):
@@ -25,6 +28,8 @@ def test_the_demo_finds_its_planted_faults_and_every_page_is_accessible(site, pa
     with site.demo() as password:
         failing = {each["name"] for each in site.api("get", "incidents/")["results"]}
         assert failing >= {"orders arrived", "email filled", "status known", "payment_id unique"}
+        found = {(e["table_name"], e["signal"]) for e in site.api("get", "findings/")["results"]}
+        assert found >= {("ops.refunds", "scale"), ("ops.page_views", "nulls")}
         assert site.api("get", "results/?status=error")["count"] == 0
         sign_in_to_demo(page, site.url, password)
         alarmed = site.api("get", "results/?status=alarm")["results"][0]["run"]
@@ -43,7 +48,7 @@ def test_the_demo_finds_its_planted_faults_and_every_page_is_accessible(site, pa
         }
 
         page.set_viewport_size({"width": 375, "height": 800})
-        for path in "", "objects/", "rules/", "tasks/", "runs/", "incidents/", "incidents/1/":
+        for path in ON_A_PHONE:
             page.goto(f"{site.url}/p/shop/{path}")
             findings[f"phone {path}"] = page.evaluate(TOO_WIDE)
 

@@ -54,7 +54,7 @@ def _fill(project: Project, warehouse: Path, user: User, now: datetime) -> None:
     sources.save_source(source, [project], None)
     content = files("weir.demo").joinpath("rules.yaml").read_bytes()
     file = read_rules(content, "rules.yaml")
-    applying.apply(project, file.objects, user, now, tasks=file.tasks)
+    applying.apply_file(project, file, user, now, dry_run=False, prune=False)
     for monitored in project.monitored.all():
         profiles.request(monitored, now)
     sides = {"source": source.name, "against_source": source.name}
@@ -71,7 +71,7 @@ def _run_missed_days(project: Project, now: datetime) -> None:
     days: list[date] = [now.date() - timedelta(back) for back in range(_DAYS_RUN, 0, -1)]
     monitored = list(
         project.monitored.filter(
-            rules__suspended=False, rules__task=None, source="warehouse"
+            rules__suspended=False, rules__task=None, rules__watched=None, source="warehouse"
         ).distinct()
     )
     tasks = list(project.tasks.all())

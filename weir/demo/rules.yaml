@@ -1,3 +1,7 @@
+watch:
+  - tables: [ops]
+    source: warehouse
+    notify: [on-call]
 tasks:
   - name: load_orders
     description: Copies yesterday's orders from the shop's database.

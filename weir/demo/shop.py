@@ -17,5 +17,6 @@ def build_shop(file: Path, *, first_start: date, today: date) -> None:
     with duckdb.connect(draft) as connection:
         for name, day in days.items():
             connection.execute(f"SET VARIABLE {name} = DATE '{day}'")
-        connection.execute(files("weir.demo").joinpath("shop.sql").read_text())
+        for script in ("shop.sql", "ops.sql"):
+            connection.execute(files("weir.demo").joinpath(script).read_text())
     draft.replace(file)
