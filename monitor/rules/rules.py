@@ -23,7 +23,7 @@ from monitor.alerting.audience import channel_ids, hours_of, require_members, so
 from monitor.gates import pipelines
 from monitor.jobs import reads
 from monitor.jobs.warehouse import RequestReader
-from monitor.models import MonitoredObject, Partition, Result, Rule, Schedule
+from monitor.models import MonitoredObject, Partition, Result, Rule, Schedule, WatchedTable
 from monitor.objects.objects import PARTITION_KEYS, require_fit
 from monitor.scores import scoring
 from projects.audit import audit
@@ -144,6 +144,13 @@ def store(project: Project, changes: Sequence[tuple[Rule, Spec]], now: datetime)
     )
     for rule in stored:
         vars(rule).pop("_prefetched_objects_cache", None)
+    was_watch = [
+        rule
+        for (rule, spec), old in zip(changes, former, strict=True)
+        if old.get("template") == "watch" != spec["template"]
+    ]
+    if was_watch:
+        WatchedTable.objects.filter(rule__in=was_watch).delete()
     incidents.forget(unwatched, now)
     incidents.change_hours(project, hours, now)
     for is_strong, some in grouped(stored, lambda rule: rule.is_strong).items():

@@ -32,7 +32,7 @@ def finding_chart(finding: WatchFinding) -> dict[str, Any] | None:
 
     return {
         "label": _("Value"),
-        "unit": "",
+        "unit": chart.get("unit", ""),
         "periods": periods,
         "times": [datetime.fromisoformat(each).replace(tzinfo=UTC).timestamp() for each in periods],
         "values": chart["values"],

@@ -20,7 +20,7 @@ from alerts.incidents.policies import midnight
 from checks.judge.results import Status
 from checks.time.schedules import due_times
 from monitor.alerting import audience, findings
-from monitor.models import Result, Rule, Run, WatchedTable, WatchFinding
+from monitor.models import Result, Rule, Run, TableListing, WatchedTable, WatchFinding
 from monitor.models.watches import DEFAULT_SCHEDULE
 from monitor.rules.rules import check_of
 from monitor.runs.recording import Measured
@@ -53,7 +53,7 @@ def take_over(
         is_latest = Rule.objects.filter(pk=rule.pk, latest=row).exists()
         new = memory.keep(table, measured, row, now, is_latest=is_latest)
         if told:
-            told = _unless_marked_for_others(_of_whole_table(told, row), row)
+            told = _unless_marked_for_others(_of_whole_table(told, row, table), row)
             if told.down or told.block or (is_latest and _is_plain(run, told)):
                 usual[rule.subject] = told
             elif is_latest:
@@ -74,14 +74,16 @@ def _unless_marked_for_others(told: Finding, row: Result) -> Finding:
     return replace(told, severity=Severity.ALARM)
 
 
-def as_news(rule: Rule, row: Result) -> Finding:
-    return _of_whole_table(findings.completed(findings.draft(rule, row, check_of(rule)), row), row)
+def as_news(table: WatchedTable, row: Result) -> Finding:
+    draft = findings.draft(table.rule, row, check_of(table.rule))
+    return _of_whole_table(findings.completed(draft, row), row, table)
 
 
-def _of_whole_table(told: Finding, row: Result) -> Finding:
+def _of_whole_table(told: Finding, row: Result, table: WatchedTable) -> Finding:
     """A day that passes ends the incident, and need not be the day that failed."""
     messages = [found["message"] for found in row.details.get("findings", [])]
-    return replace(told, partition="", is_early=False, message_with_rows=wording.joined(messages))
+    told = replace(told, partition="", is_early=False, message_with_rows=wording.joined(messages))
+    return replace(told, result_path=table.get_absolute_url()) if messages else told
 
 
 def _is_plain(run: Run, told: Finding) -> bool:
@@ -133,12 +135,18 @@ def send_due(now: datetime) -> None:
     for project, since in _by_project(waiting, "rule__object__project", "alert_since"):
         own = waiting.filter(rule__object__project=project)
         patience = MANY_WAIT if own.count() >= MANY_TABLES else FEW_WAIT
-        if now >= since + patience or not runs_under_way(project).exists():
+        if now >= since + patience or not is_busy(project):
             _alert(project, own, now)
     due = WatchFinding.objects.filter(digest_at__lte=now)
     for project, since in _by_project(due, "table__rule__object__project", "digest_at"):
-        if now >= since + DIGEST_WAIT or not runs_under_way(project).exists():
+        if now >= since + DIGEST_WAIT or not is_busy(project):
             _send_digest(project, due.filter(table__rule__object__project=project), now)
+
+
+def is_busy(project: Project) -> bool:
+    """A listing counts, as it tells a dropped table from one that cannot be read."""
+    listings = TableListing.objects.filter(watch__project=project, finished_at=None)
+    return runs_under_way(project).exists() or listings.exists()
 
 
 def runs_under_way(project: Project) -> QuerySet[Run]:
@@ -171,7 +179,7 @@ def _alert(project: Project, waiting: QuerySet[WatchedTable], now: datetime) -> 
     found = [each for each in found if each.dropped_at or each.rule.subject in failing]
     alone = [each for each in found if not each.dropped_at] if len(found) < MANY_TABLES else []
     with use_language(project.language):
-        news = [as_news(each.rule, each.rule.latest) for each in alone if each.rule.latest]
+        news = [as_news(each, each.rule.latest) for each in alone if each.rule.latest]
         incidents.report(project, [replace(n, is_worse=True, is_recheck=False) for n in news], now)
         together: wording.ByTable = {t: vars(t)["shown"] for t in found if t not in alone}
         _announce(project, together, now, is_digest=False)

@@ -12,9 +12,12 @@ from django.utils.translation import get_language, gettext_noop
 from django.utils.translation import gettext as _
 
 from alerts.incidents import incidents
+from checks.base.columns import TEMPORAL
 from checks.base.grouping import grouped
 from checks.judge.results import Status
 from checks.rules import model
+from checks.time.partitions import parse_partition
+from checks.time.periods import DAY
 from checks.watch.settings import Ignored
 from monitor.models import Lookup, Rule, WatchedTable, WatchFinding
 from monitor.models.watches import GONE
@@ -76,7 +79,8 @@ def make_rule(finding: WatchFinding, user: User, now: datetime) -> Rule:
         raise ValidationError(_("No rule stands for this finding."))
     watching = finding.table.rule
     rule, project = Rule(object=watching.object), watching.object.project
-    spec = {key: value for key, value in watching.spec.items() if key in _INHERITED} | offered
+    spec = {key: value for key, value in watching.spec.items() if key in _INHERITED}
+    spec |= _after_the_delay(offered, finding.table)
     # Viewers see a rule's name and description, but not its reason.
     with use_language(project.language):
         name = validated(model.Rule, spec | {"name": "draft"}).template.suggested_name()
@@ -88,6 +92,22 @@ def make_rule(finding: WatchFinding, user: User, now: datetime) -> Rule:
         finding.made_rule = rule
         finding.save(update_fields=["made_rule"])
     return rule
+
+
+def _after_the_delay(offered: dict[str, Any], table: WatchedTable) -> dict[str, Any]:
+    """A rule reads yesterday, which a table that is usually late does not have yet."""
+    if not (delay := table.chosen.get("delay_days")):
+        return offered
+    offered, path = dict(offered), offered.get("partition")
+    if window := offered.pop("window", None):
+        kinds = {each["name"]: each["kind"] for each in table.rule.object.columns}
+        is_typed = kinds.get(window["column"]) in {kind.value for kind in TEMPORAL}
+        path = f"{window['column']}=${{yyyy-MM-dd}}" if is_typed else None
+    if not (moved := path and parse_partition(path).with_offsets(((DAY, -delay),))):
+        raise ValidationError(
+            _("This table is usually late. Write a rule whose partition or filter allows for that.")
+        )
+    return offered | {"partition": moved}
 
 
 def request_rows(finding: WatchFinding, now: datetime) -> Lookup:
@@ -137,7 +157,7 @@ def _set_state(
 
 def _judge_again(table: WatchedTable, user: User, now: datetime) -> None:
     """The latest result counts as a pass while none of its findings is open."""
-    rule = Rule.objects.whole().select_related("latest").get(pk=table.rule_id)
+    table.rule = rule = Rule.objects.whole().select_related("latest").get(pk=table.rule_id)
     if rule.suspended or not (result := rule.latest) or result.status != Status.ALARM:
         return
     is_open = table.findings.filter(is_current=True, state=State.OPEN).exists()
@@ -147,7 +167,7 @@ def _judge_again(table: WatchedTable, user: User, now: datetime) -> None:
     rule.recent = recent.with_status(rule, result, rule.status)
     rule.save(update_fields=["status", "recent"])
     with use_language(rule.object.project.language):
-        news = replace(as_news(rule, result), is_recheck=False)
+        news = replace(as_news(table, result), is_recheck=False)
         if not is_open:
             said = _("{username} answered its findings.").format(username=user.username)
             news = replace(news, message=said)

@@ -137,7 +137,10 @@ class CorrectionsForm(forms.Form):
         for name in ("key", "segments"):
             self.fields[name].help_text += " " + _unless_ticked(name, table.chosen, stored)
         times = dict.fromkeys(filter(None, [stored.get("time_column"), *columns]))
-        own = [("", _("Let Weir choose")), (_WHOLE_TABLE, _("None: watch the whole table"))]
+        choose = _("Let Weir choose")
+        if "time_column" not in stored and (chosen := table.chosen.get("time_column")):
+            choose = _("Let Weir choose. It chose {column}").format(column=chosen)
+        own = [("", choose), (_WHOLE_TABLE, _("None: watch the whole table"))]
         set_choices(self, "time_column", [*own, *zip(times, times, strict=True)])
         self.fields["time_column"].help_text = _("It says which day a row belongs to.")
 

@@ -47,7 +47,9 @@ def remembering(run: Run, rule: Rule, check: Check) -> Check:
 
 def table_of(rule: Rule) -> WatchedTable:
     tables = WatchedTable.objects.select_related("watch")
-    return tables.get_or_create(rule=rule, defaults={"name": rule.object.name})[0]
+    table = tables.get_or_create(rule=rule, defaults={"name": rule.object.name})[0]
+    table.rule = rule
+    return table
 
 
 def keep(

@@ -20,7 +20,7 @@ from checks.base.errors import CheckError
 from checks.judge.results import Status
 from checks.rules import model
 from checks.rules.table_patterns import pattern_of
-from monitor.models import TableListing, Watch, WatchedTable, WatchFinding
+from monitor.models import Watch, WatchedTable, WatchFinding
 from monitor.models.watches import signal_label
 from monitor.objects.views import confirm_saved
 from monitor.rules import visibility
@@ -58,13 +58,12 @@ def _frame(project: Project) -> dict[str, Any]:
     """What all the tabs show."""
     active = _tables(project).filter(rule__suspended=False).order_by()
     counts = dict(active.values_list("rule__status").annotate(Count("pk")))
-    is_listing = TableListing.objects.filter(watch__project=project, finished_at=None).exists()
     left, total = alerting.runs_under_way(project).count(), sum(counts.values())
     return {
         "watches": list(project.watches.prefetch_related("channels")),
         "counts": counts,
         "total": total,
-        "is_busy": is_listing or left > 0,
+        "is_busy": alerting.is_busy(project),
         "done": max(total - left, 0),
     }
 

@@ -88,6 +88,7 @@ def connect_postgresql(page, address):
 
 
 def add_orders(page):
+    click(page, "Add tables and write rules", "link")
     expect(page.get_by_label("public.customers")).to_be_visible()
     page.get_by_label("Search").fill("ordrs")
     expect(page.get_by_label("public.customers")).to_have_count(0)

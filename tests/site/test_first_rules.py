@@ -1,4 +1,4 @@
-"""From an empty install to scheduled rules in five screens, and from an alarm to its cause."""
+"""From an empty install to scheduled rules in six screens, and from an alarm to its cause."""
 
 import re
 
@@ -18,7 +18,7 @@ ORDERS = """
 """
 
 
-def test_five_screens_to_scheduled_rules_and_three_clicks_to_a_cause(request, site, page):
+def test_six_screens_to_scheduled_rules_and_three_clicks_to_a_cause(request, site, page):
     warehouse = PostgreSQLWarehouse.start(request)
     warehouse.execute(ORDERS)
     address, screens = Address.parse(warehouse.url), []
@@ -37,11 +37,13 @@ def test_five_screens_to_scheduled_rules_and_three_clicks_to_a_cause(request, si
         fill({"Name": "shop"}, "Create project")
         login = {"Database": address.database, "Username": "weir", "Password": address.password}
         fill({"Name": "warehouse", "Host": address.host, "Port": address.port, **login}, "Save")
+        with page.expect_event("load"):
+            click(page, "Add tables and write rules", "link")
         page.get_by_label("public.orders").check()
         fill({}, "Add")
         expect(page.get_by_label("id unique")).to_be_checked()
         expect(page.get_by_text("Would have alarmed once in 20 days.")).to_be_visible()
-        assert len(screens) == 5
+        assert len(screens) == 6
         fill({}, "Add ticked rules")
         expect(page.get_by_text("They run every day at 06:30.")).to_be_visible()
         orders = page.url

@@ -38,7 +38,7 @@ def test_a_schema_is_watched_from_one_screen(request, site, page, receiver):
         expect(page.get_by_role("cell", name=str(broken[1]))).to_be_visible()
         eventually(lambda: receiver.messages)
         click(page, "Show rows")
-        expect(finding).to_contain_text("20 failing rows")
+        expect(finding).to_contain_text("Rows of this finding, as they are now: 20.")
         click(page, "This is normal")
         expect(finding).to_contain_text("Marked as normal by first.")
         click(page, "Undo")

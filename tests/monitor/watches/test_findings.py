@@ -103,6 +103,20 @@ def test_a_real_break_has_its_rows_and_a_rule_that_fails_on_it(request, api, pro
     assert api.run(api.list("rules/")[0])["status"] == "pass"
 
 
+@pytest.mark.engines("postgresql")
+def test_a_rule_made_for_a_late_table_reads_the_day_that_is_due(api, project, warehouse):
+    day = date(2026, 1, 29)
+    create_daily(warehouse, "orders", last=day, without_email=[day])
+    connect(project, warehouse.url)
+    api.post("watches/", tables=["public"], corrections={"public.orders": {"delay_days": 2}})
+    work()
+    (finding,) = api.list("findings/?current=true")
+
+    result = api.run(api.post(f"findings/{finding['id']}/rule/"))
+
+    assert (result["status"], result["value"]) == ("alarm", 20)
+
+
 FILE = """
 watch:
   - tables: [main.t1, main.t2]

@@ -24,6 +24,8 @@ def test_a_broken_invariant_alerts_at_once_and_recovers_with_the_next_day(
     assert heard(receiver) == [("watch", "main.t1")]
     assert "nulls in email in one segment." in receiver.messages[0]["content"]
 
+    assert "/p/shop/watch/tables/" in json.dumps(receiver.messages[0])
+
     detector.findings.clear()
     next_morning()
 

@@ -97,6 +97,16 @@ def test_a_table_that_was_deleted_stays_away(api, start_watch, next_morning, pat
     assert list(statuses(api)) == ["main.t1"]
 
 
+def test_a_rule_that_gets_another_template_leaves_its_watch(api, start_watch, next_morning):
+    start_watch(tables=["main.t1", "main.t2"])
+
+    api.patch(f"rules/{api.list('watched-tables/')[1]['rule']}/", template="row_count")
+    next_morning()
+
+    assert list(statuses(api)) == ["main.t1"]
+    assert api.list("watches/")[0]["exclude"] == ["main.t2"]
+
+
 def test_two_watches_do_not_share_a_table(api, start_watch):
     first = start_watch(tables=["main.t1"])
     second = start_watch(tables=["main.t1", "main.t2"])
