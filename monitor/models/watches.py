@@ -43,6 +43,10 @@ class Watch(models.Model):
         return self.title
 
     @property
+    def subject(self) -> str:
+        return f"watch:{self.pk}"
+
+    @property
     def spec(self) -> dict[str, Any]:
         notify = sorted(channel.name for channel in self.channels.all())
         return {"source": self.source, **self.definition, **({"notify": notify} if notify else {})}

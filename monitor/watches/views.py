@@ -122,7 +122,7 @@ def _find_watch(request: ProjectRequest, pk: int | None) -> Watch:
 def edit(request: ProjectRequest, pk: int | None = None) -> HttpResponse:
     watch = _find_watch(request, pk)
     form = WatchForm(posted(request), watch, request.GET.get("source", ""))
-    if is_current(request, f"watch:{pk}") and form.is_valid():
+    if is_current(request, watch.subject) and form.is_valid():
         with errors_onto(form):
             unchecked = watches.save_watch(watch, form.spec(), request.user, timezone.now())
             confirm_saved(request, unchecked, _("The watch is saved."))

@@ -84,8 +84,9 @@ def store(watch: Watch, spec: Spec, now: datetime) -> None:
     watch.save()
     channels = channel_ids(watch.project, described.notify)
     watch.channels.set([channels[name] for name in described.notify])
-    audit.record([audit.change(watch.project, f"watch:{watch.pk}", str(watch), before, watch.spec)])
-    changed = audit.differences(before, watch.spec).keys() & model.Inherited.model_fields
+    if differences := audit.differences(before, after := watch.spec):
+        audit.record([audit.change(watch.project, watch.subject, str(watch), before, after)])
+    changed = differences.keys() & model.Inherited.model_fields
     corrected = corrected | set(watch.corrections) if "corrections" in spec else set()
     _update_rules(watch, described, changed, corrected, now)
     tables.request_listing(watch, now)
@@ -122,14 +123,14 @@ def run_now(watch: Watch, user: User, now: datetime) -> None:
     busy = watch.project.runs.filter(dispatch_at__isnull=False).values("object")
     idle = Rule.objects.filter(watched__watch=watch, suspended=False).exclude(object__in=busy)
     tables.queue_runs(watch.project, list(idle), now, trigger=Run.Trigger.MANUAL, started_by=user)
-    audit.note(gettext_noop("started a run of"), watch.project, watch, f"watch:{watch.pk}")
+    audit.note(gettext_noop("started a run of"), watch.project, watch, watch.subject)
 
 
 def delete_watch(watch: Watch, now: datetime) -> None:
     with transaction.atomic():
         tables.lock(watch.project)
         emptied = tables.remove(list(watch.tables.all()), now)
-        audit.record([audit.change(watch.project, f"watch:{watch.pk}", str(watch), watch.spec, {})])
+        audit.record([audit.change(watch.project, watch.subject, str(watch), watch.spec, {})])
         watch.delete()
     tables.delete_objects(emptied)
 
