@@ -1,6 +1,7 @@
 """What all jobs share: their order, fair shares, a source's limit, attempts and cancelling."""
 
 import threading
+from datetime import timedelta
 from dataclasses import replace
 
 import pytest
@@ -9,6 +10,7 @@ from django.utils import timezone
 from checks.isolation.calls import ChildDiedError
 from monitor import models
 from monitor.jobs import next_job, worker
+from monitor.lineage import view_scans
 from monitor.models import Run, Source
 from monitor.models.jobs import MAX_UNFINISHED_STARTS, WarehouseJob
 from monitor.project_templates import project_templates
@@ -35,6 +37,10 @@ def one_of_each(api, project, shop, add_rule, orders):
     api.post(f"objects/{orders['id']}/inspect/")
     api.post("backtests/", **on, rule=rule["id"])
     api.post("lookups/", result=result["id"], kind="rows")
+    listed = {"definition": {"tables": ["gone"]}, "due_at": timezone.now() + timedelta(days=1)}
+    watch = project.watches.create(title="gone", source="default", **listed)
+    models.TableListing.enqueue(timezone.now(), queue="checks", watch=watch)
+    view_scans.request(models.MonitoredObject.objects.get(), timezone.now())
     api.post("runs/", **on)
     assert {type(job) for job in unfinished()} == set(KINDS)
 
@@ -67,8 +73,8 @@ def start_all(running=(), **options):
 def test_what_someone_waits_for_starts_first_and_bulk_work_last(one_of_each):
     order = [type(each.job).__name__ for each in start_all()]
 
-    assert set(order[:3]) == {"Backtest", "Lookup", "Run"}
-    assert set(order[3:5]) == {"Inspection", "ResultsExport"}
+    assert set(order[:4]) == {"Backtest", "Lookup", "Run", "TableListing"}
+    assert set(order[4:6]) == {"Inspection", "ResultsExport"}
 
 
 def test_every_kind_obeys_its_sources_limit(one_of_each):
