@@ -24,6 +24,8 @@ Keys = dict[str, Any]
 NO_TABLE = {"name": "other checks", "query": "select 1 as one"}
 # The label that says which file an object or a rule came from.
 ORIGIN = "imported_from"
+# The label of a query that takes the place of this table in lineage.
+STANDS_FOR = "stands_for"
 
 _MAX_NAME_LENGTH, _ROOM_FOR_A_NAME = 200, 180
 _MOST_LABELS = 63

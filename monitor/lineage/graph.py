@@ -1,12 +1,15 @@
 """A project's lineage in memory. A table is one node, however many objects monitor it."""
 
-from collections import defaultdict, deque
+from collections import deque
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
+
+from django.db.models.fields.json import KT
 
 from alerts.delivery.notices import with_source
+from checks.importers.imported import STANDS_FOR
 from monitor.models import MonitoredObject, Run
 from projects.models import Project
 
@@ -26,6 +29,14 @@ class Node:
 
     def __str__(self) -> str:
         return with_source(self.name, self.exposure["type"] if self.exposure else "")
+
+    def link(self, parents: Sequence["Node"]) -> None:
+        """Both dbt and a view's definition may tell of one link."""
+        known = {self, *self.parents}
+        for parent in dict.fromkeys(parents):
+            if parent not in known:
+                self.parents.append(parent)
+                parent.children.append(self)
 
     @property
     def schema(self) -> str:
@@ -62,28 +73,29 @@ class Graph:
         self._tables: dict[tuple[str, str], Node] = {}
         self._by_subject: dict[str, Node] = {}
         fields = "source", "name", "parents", "query", "exposure"
-        if not (rows := list(project.lineage_nodes.order_by("pk").values_list(*fields))):
-            return
+        if rows := list(project.lineage_nodes.order_by("pk").values_list(*fields)):
+            self._add(rows)
+
+    def _add(self, rows: Sequence[tuple[Any, ...]]) -> None:
+        objects = self.project.monitored.annotate(table=KT(f"definition__labels__{STANDS_FOR}"))
+        fields = "pk", "source", "name", "full_name", "table"
+        described = list(objects.order_by("pk").values_list(*fields))
+        stand_ins = {pk for pk, *_names, table in described if table}
         queries: dict[int, Node] = {}
-        links: dict[Node, set[Node]] = defaultdict(set)
         for source, name, parents, query, exposure in rows:
+            if query in stand_ins:
+                continue
             if query:
                 node = queries[query] = Node("query", source, name)
             elif exposure:
                 node = Node("exposure", source, exposure["name"], exposure=exposure)
             else:
                 node = self._table(source, name)
-            for parent in (self._table(source, each) for each in parents):
-                if parent is not node and parent not in links[node]:
-                    links[node].add(parent)
-                    node.parents.append(parent)
-                    parent.children.append(node)
-        objects = project.monitored.order_by("pk").values_list("pk", "source", "name", "full_name")
-        for pk, source, name, full_name in objects:
-            if found := queries.get(pk) or self._tables.get(
-                (source, (full_name or name).casefold())
-            ):
-                found.name = full_name or name
+            node.link([self._table(source, each) for each in parents])
+        for pk, source, name, full_name, table in described:
+            key = source, str(table or full_name or name).casefold()
+            if found := queries.get(pk) or self._tables.get(key):
+                found.name = found.name if table else full_name or name
                 found.objects.append(pk)
                 self._by_subject[MonitoredObject.subject_of(pk)] = found
 

@@ -94,3 +94,17 @@ SELECT
     getvariable('today') AS loaded_on
 FROM sales.customers
 WHERE customer_id <= 4997;
+
+-- Views, for the lineage.
+CREATE SCHEMA reports;
+
+CREATE VIEW reports.paid_orders AS
+SELECT orders.*, method FROM sales.orders JOIN sales.payments USING (order_id);
+
+CREATE VIEW reports.daily_revenue AS
+SELECT dt, method, sum(amount) AS revenue FROM reports.paid_orders GROUP BY ALL;
+
+CREATE VIEW reports.revenue_by_plan AS
+SELECT plan, sum(amount) AS revenue
+FROM reports.paid_orders JOIN sales.customers USING (customer_id)
+GROUP BY ALL;

@@ -121,6 +121,12 @@ class Exposure(_Part):
     depends_on: Dependencies = Field(default_factory=Dependencies)
 
 
+class Semantic(_Part):
+    """A metric, semantic model or saved query, through which an exposure can read tables."""
+
+    depends_on: Dependencies = Field(default_factory=Dependencies)
+
+
 class Group(_Part):
     name: str
     owner: Owner = Field(default_factory=Owner)
@@ -143,6 +149,9 @@ class Manifest(_Part):
     nodes: dict[str, Node]
     sources: dict[str, Node] = {}
     exposures: dict[str, Exposure] = {}
+    metrics: dict[str, Semantic] = {}
+    semantic_models: dict[str, Semantic] = {}
+    saved_queries: dict[str, Semantic] = {}
     groups: dict[str, Group] = {}
     macros: dict[str, Macro | None] = {}
 
@@ -171,14 +180,18 @@ class Manifest(_Part):
         ]
 
     def tables_read(self, node: Node | Exposure) -> list[Node]:
-        """The nodes with a table that it reads, directly or through ephemeral models."""
-        found, waiting = {}, [node]
+        """The nodes with a table that it reads, directly or through those that have none."""
+        found: dict[str, Node | Semantic] = {}
+        waiting = list(node.depends_on.nodes)
+        kinds = self.by_id, self.metrics, self.semantic_models, self.saved_queries
         while waiting:
-            for each in self.parents(waiting.pop()):
-                if each.unique_id not in found:
-                    found[each.unique_id] = each
-                    waiting += [each] if each.is_ephemeral else []
-        return [each for each in found.values() if each.has_table]
+            key = waiting.pop()
+            if key not in found and (each := next((k[key] for k in kinds if key in k), None)):
+                found[key] = each
+                waiting += (
+                    [] if isinstance(each, Node) and each.has_table else each.depends_on.nodes
+                )
+        return [each for each in found.values() if isinstance(each, Node) and each.has_table]
 
     def sql(self, compiled: str) -> str:
         """Compiled SQL with its tables named as `table` names them."""

@@ -14,6 +14,7 @@ from checks.importers.dbt.manifest import Age, Manifest, Node, read_manifest, un
 from checks.importers.imported import (
     NO_TABLE,
     ORIGIN,
+    STANDS_FOR,
     Collector,
     ImportedFile,
     Keys,
@@ -102,7 +103,8 @@ class _Project:
             query = f"select max({field}) as loaded_at from {relation}"
             query += f" where {only}" if only else ""
         name = f"{source.source_name}.{source.name} loaded at"[:200]
-        on = {"name": name, "query": self._manifest.sql(query), "labels": self._labels()}
+        labels = self._labels() | as_labels({STANDS_FOR: self._manifest.table(source)})
+        on = {"name": name, "query": self._manifest.sql(query), "labels": labels}
         return keys | {"column": "loaded_at", "object": on}
 
     def _object(self, node: Node, rows: Keys) -> Keys:

@@ -1,8 +1,8 @@
 """What all jobs share: their order, fair shares, a source's limit, attempts and cancelling."""
 
 import threading
-from datetime import timedelta
 from dataclasses import replace
+from datetime import timedelta
 
 import pytest
 from django.utils import timezone

@@ -1,6 +1,7 @@
 """One late table is one line and one message, and every alarm is still in them."""
 
 import html
+import json
 import re
 
 import pytest
@@ -84,6 +85,19 @@ def test_another_period_is_not_folded_but_an_hour_of_the_same_day_is(pages, shop
     run(ids, "large", date="2026-01-30")
 
     assert sorted(lines(pages)) == [(["large"], []), (["orders"], ["daily"])]
+
+
+def test_a_dbt_source_that_is_late_leads_even_if_its_freshness_needs_a_query(
+    api, pages, monitor, manifest, run
+):
+    written = json.loads(manifest(orders=""))
+    late = {"resource_type": "source", "source_name": "raw", "loaded_at_field": "dt || ' 00:00:00'"}
+    late["freshness"] = {"error_after": {"count": 1, "period": "hour"}}
+    written["nodes"]["model.shop.orders"] |= late | {"relation_name": "main.orders"}
+    api.post("apply/", content=json.dumps(written))
+    run(monitor("daily"), "daily", "raw.orders loaded at")
+
+    assert lines(pages) == [(["raw.orders loaded at"], ["daily"])]
 
 
 def test_tables_that_feed_each_other_are_all_listed(api, pages, monitor, manifest, run):

@@ -118,6 +118,18 @@ def test_a_manifest_gives_models_and_exposures_and_a_newer_one_replaces_them(
     assert Rule.objects.count() == 1
 
 
+def test_an_exposure_reads_the_tables_behind_its_metrics(api, monitor, manifest):
+    pk = monitor("orders")["orders"]
+    written = json.loads(manifest({"report": {"depends_on": ""}}, orders=""))
+    written["exposures"]["exposure.shop.report"]["depends_on"]["nodes"] = ["metric.sales"]
+    written["metrics"] = {"metric.sales": {"depends_on": {"nodes": ["semantic_model.orders"]}}}
+    orders = {"depends_on": {"nodes": ["model.shop.orders"]}}
+    written["semantic_models"] = {"semantic_model.orders": orders}
+    api.post("apply/", content=json.dumps(written))
+
+    assert around(api, pk, "downstream") == ["report"]
+
+
 def test_a_manifest_of_two_databases_meets_the_views_of_the_sources_own(
     api, views, manifest, monkeypatch, unisolated
 ):
