@@ -255,6 +255,10 @@ class Dialect:
         regex.compile_re2(pattern)  # The engine's own complaint would be withheld.
         return exp.RegexpLike(this=text, expression=build.text(pattern))
 
+    def matches_natively(self, text: Sql, pattern: str) -> Sql | None:
+        """As `matches`, but as the engine's own syntax reads it. None leaves it to `matches`."""
+        return None
+
     def replace_all(self, text: Sql, pattern: str, replacement: str) -> Sql:
         """For Weir's own patterns, which every engine reads alike. The replacement is plain."""
         written = {"expression": build.text(pattern), "replacement": build.text(replacement)}

@@ -1,5 +1,6 @@
 """GoogleSQL for the files that name no database, since Weir translates it for any source."""
 
+import re
 from collections.abc import Sequence
 from decimal import Decimal
 
@@ -9,6 +10,9 @@ from checks.importers.imported import Keys, UntranslatableError, text_of
 from checks.importers.thresholds import fit_outliers
 
 DIALECT = {"dialect": "googlesql"}
+
+# Classes, word edges, flags and the dot, which PostgreSQL does not read as RE2 does.
+_DEPENDS_ON_SYNTAX = re.compile(r"\\[0-9A-Za-z]|\[:|\(\?[^:]|(?<!\\)\.|\\\\\.")
 
 
 def name(column: object) -> str:
@@ -43,6 +47,22 @@ def on_filled_rows(column: str, condition: str) -> Keys:
 
 def outliers(column: str, **test: object) -> Keys:
     return {"template": "outliers", "column": column, "ignore_nulls": True} | test
+
+
+def is_plain_regex(pattern: object) -> bool:
+    """Whether `outliers` reads it as the database does, to which the other tools leave it."""
+    return not _DEPENDS_ON_SYNTAX.search(str(pattern))
+
+
+def matches(column: str, pattern: object) -> str:
+    return f"SOURCE_REGEXP({name(column)}, {literal(text_of(pattern, 'A pattern'))})"
+
+
+def matching(column: str, pattern: object, *, is_allowed: bool = True) -> Keys:
+    """A rule that counts the values which do not match, or those which do."""
+    if is_plain_regex(pattern):
+        return outliers(column, **{"allowed_regex" if is_allowed else "forbidden_regex": pattern})
+    return on_filled_rows(column, ("" if is_allowed else "NOT ") + matches(column, pattern))
 
 
 def within(column: str, low: object, high: object, strict: Sequence[object] = (0, 0)) -> Keys:

@@ -19,6 +19,8 @@ from checks.base.language import use_language
 from checks.rules.model import Check, DataObject, Rule, RuleFile
 
 Keys = dict[str, Any]
+# Takes a check's arguments, and gives a rule's keys.
+Translator = Callable[..., Keys]
 
 # The object of a check that is on no table.
 NO_TABLE = {"name": "other checks", "query": "select 1 as one"}
@@ -135,7 +137,7 @@ def with_unique_names(rules: Sequence[Rule]) -> list[Rule]:
     return named
 
 
-def translate_with(function: Callable[..., Keys], *first: object, **given: object) -> Keys:
+def translate_with(function: Translator, *first: object, **given: object) -> Keys:
     """Calls a function whose parameters are named as a check's arguments are."""
     try:
         inspect.signature(function).bind(*first, **given)

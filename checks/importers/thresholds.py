@@ -71,7 +71,7 @@ class Zone:
         return len({self.holds(max(count, 1)) for count in (1, *near)}) == 1
 
     def before_rounding(self, places: int) -> "Zone":
-        """The numbers that are in this zone once Python has rounded them."""
+        """The percentages that are in this zone once Python has rounded them."""
         step, comparisons = Decimal(1).scaleb(-places), []
         for sign, bound in self._inequalities.comparisons:
             # The lowest rounded number that is on the upper side of the comparison.
@@ -82,7 +82,11 @@ class Zone:
             edge = first - step / 2
             upper = ">=" if round(float(edge), places) >= float(first) else ">"
             comparisons.append((upper if ">" in sign else _OPPOSITES[upper], edge))
-        return Zone(tuple(comparisons), self._inequalities.needs_all)
+        needs_all = self._inequalities.needs_all
+        # None is negative, so such a bound would only puzzle whoever reads the alarm.
+        idle = ">" if needs_all else "<"
+        telling = [(sign, edge) for sign, edge in comparisons if edge >= 0 or idle not in sign]
+        return Zone(tuple(telling or comparisons), needs_all)
 
     @property
     def as_floats(self) -> "Zone":

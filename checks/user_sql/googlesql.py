@@ -29,6 +29,8 @@ _ONLY_IN_BIGQUERY = {
     r"\bFOR\s+SYSTEM_TIME\b": gettext_noop("Time travel ({})"),
     r"\b_(?:PARTITIONTIME|PARTITIONDATE|TABLE_SUFFIX)\b": gettext_noop("The pseudo-column {}"),
 }
+# Weir's addition for imported checks: REGEXP_CONTAINS, with the pattern in the source's syntax.
+_SOURCE_REGEXP = "SOURCE_REGEXP"
 _TYPES = {
     Kind.INTEGER: "bigint",
     Kind.DECIMAL: "decimal",
@@ -52,7 +54,8 @@ def translated(
 ) -> str:
     """`columns` are those of the rule's rows, which GoogleSQL may name in any letter case."""
     if engine.dialect.reads_googlesql:
-        return sql
+        call = rf"({_TEXT_OR_COMMENT.pattern})|\b{_SOURCE_REGEXP}(?=\()"
+        return re.sub(call, lambda found: found[1] or "REGEXP_CONTAINS", sql)
     code = _TEXT_OR_COMMENT.sub("''", sql)
     for pattern, construct in _ONLY_IN_BIGQUERY.items():
         if found := re.search(pattern, code, re.IGNORECASE):
@@ -185,6 +188,8 @@ def _portable(node: Sql, engine: Engine) -> Sql:
     """What some engine lacks or reads differently, in terms that all share."""
     if isinstance(node, exp.CountIf) and not isinstance(node.this, exp.Distinct):
         return build.count(node.this)
+    if isinstance(node, exp.Anonymous) and node.name.upper() == _SOURCE_REGEXP:
+        return _source_regexp(node, engine)
     if isinstance(node, exp.RegexpLike) and node.expression.is_string:
         text = engine.dialect.exact_text(node.this, ColumnInfo("", Kind.TEXT, "text", loose=True))
         return exp.Paren(this=engine.dialect.matches(text, node.expression.name))
@@ -201,6 +206,16 @@ def _portable(node: Sql, engine: Engine) -> Sql:
             build.subquery(node.this, f"weir_{place}") if isinstance(node.this, exp.Query) else node
         )
     return _portable_time(node, engine)
+
+
+def _source_regexp(call: Sql, engine: Engine) -> Sql:
+    value, pattern = call.expressions
+    if not pattern.is_string:
+        raise ValueError
+    text = value if value.is_type(*exp.DataType.TEXT_TYPES) else engine.dialect.as_text(value)
+    if found := engine.dialect.matches_natively(text, pattern.name):
+        return exp.Paren(this=found)
+    return _portable(exp.RegexpLike(this=value, expression=pattern), engine)
 
 
 def _exactly(test: Sql, engine: Engine) -> Sql | None:

@@ -21,12 +21,24 @@ class PostgreSQLDialect(Dialect):
     label = "PostgreSQL"
     sqlglot = Postgres()
     pure_functions = frozenset(
-        """age array_lower array_ndims array_upper cardinality every gcd isfinite
-        json_array_length json_typeof jsonb_array_elements jsonb_array_elements_text
-        jsonb_array_length jsonb_each jsonb_extract_path_text jsonb_object_keys
-        jsonb_path_exists jsonb_typeof lcm make_date num_nonnulls num_nulls octet_length
-        regexp_match regexp_matches regexp_split_to_array row scale timezone to_json to_jsonb
-        trim_scale""".split()
+        """acosd age array_dims array_fill array_lower array_ndims array_positions array_replace
+        array_to_json array_upper asind atan2d atand broadcast cardinality convert_from
+        convert_to cosd cotd daterange enum_first enum_last enum_range every family gcd
+        generate_subscripts get_byte hostmask int4range int8range isempty isfinite
+        json_array_elements json_array_elements_text json_array_length json_build_array
+        json_build_object json_each json_each_text json_object_keys json_to_record
+        json_to_recordset json_typeof jsonb_agg jsonb_array_elements jsonb_array_elements_text
+        jsonb_array_length jsonb_build_array jsonb_build_object jsonb_each jsonb_each_text
+        jsonb_extract_path jsonb_extract_path_text jsonb_insert jsonb_object_keys
+        jsonb_path_exists jsonb_path_match jsonb_path_query jsonb_path_query_array
+        jsonb_path_query_first jsonb_pretty jsonb_set jsonb_strip_nulls jsonb_to_record
+        jsonb_to_recordset jsonb_typeof lcm lower_inc lower_inf make_date make_timestamptz
+        masklen min_scale netmask network num_nonnulls num_nulls numrange octet_length pg_typeof
+        plainto_tsquery quote_ident quote_literal quote_nullable range_agg range_merge
+        regexp_match regexp_matches regexp_split_to_array regexp_split_to_table row row_to_json
+        scale sha224 sind statement_timestamp string_to_table tand timezone to_json to_jsonb
+        to_tsquery to_tsvector transaction_timestamp trim_array trim_scale tsrange tstzrange
+        upper_inc upper_inf""".split()
     )
     max_select_items = 1600
     sorts_keys = True
@@ -99,6 +111,9 @@ class PostgreSQLDialect(Dialect):
 
     def matches(self, text: Sql, pattern: str) -> Sql:
         return exp.RegexpLike(this=text, expression=build.text(regex.for_posix(pattern)))
+
+    def matches_natively(self, text: Sql, pattern: str) -> Sql:
+        return exp.RegexpLike(this=text, expression=build.text(pattern))
 
     def not_a_number(self, value: Sql, column: ColumnInfo) -> Sql | None:
         if column.kind is Kind.DECIMAL:

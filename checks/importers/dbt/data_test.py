@@ -2,11 +2,14 @@
 
 import re
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
 from checks.importers.dbt.manifest import Manifest, Node
 from checks.importers.imported import Keys, UntranslatableError, enclosed
+from checks.judge.alarms import parse_alarm
+from checks.time.patterns import has_time
 
 _CALL = re.compile(r"\b(?P<function>ref|source)\s*\((?P<arguments>[^()]*)\)")
 _ARGUMENT = re.compile(r"""(?:(?P<key>\w+)\s*=\s*)?['"]?(?P<value>[^'",\s]+)['"]?""")
@@ -95,6 +98,12 @@ class DataTest:
         is_any = self.alarms is not None and set(self.alarms.values()) <= _ANY_FAILURE
         return is_any and self.counts_rows and self.node.config.limit != 0
 
+    @property
+    def passes_on_none(self) -> bool:
+        """Whether a table with no rows passes, as it has no failures."""
+        alarms = (self.alarms or {}).values()
+        return not any(parse_alarm(each).holds({"value": Fraction(0)}) for each in alarms)
+
     def compiled(self) -> Keys:
         """The rule that runs the test as dbt does."""
         config = self.node.config
@@ -104,6 +113,8 @@ class DataTest:
                 "and use the manifest that it writes."
             )
         sql = self.manifest.sql(self.node.compiled_code)
+        if has_time(sql):
+            raise UntranslatableError("Its SQL holds text that Weir would take for a time pattern.")
         if config.limit is not None and not self.fails_on_any:
             sql += f"\nlimit {config.limit}"
         if self.fails_on_any or (self.counts_rows and self.alarms):

@@ -6,12 +6,11 @@ A condition is written as the macro writes it, so the database judges both in th
 """
 
 import re
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 from checks.importers.dbt.data_test import DataTest, NeedsCompiledSqlError
-from checks.importers.imported import Keys, all_of, enclosed
+from checks.importers.imported import Keys, Translator, all_of, enclosed
 from checks.importers.thresholds import Zone, fit_outliers, is_number, number
 
 _NAME = re.compile(r'(?!\d)(\w+)|"([^".]+)"|`([^`.]+)`')
@@ -342,8 +341,6 @@ def _column_exists(test: DataTest, column_name: str, transform: str = "upper") -
     return _columns("required", test, [_column(column_name)], transform)
 
 
-Translator = Callable[..., Keys]
-
 _BUILT_IN: dict[str, Translator] = {
     "not_null": not_null,
     "unique": unique,
@@ -412,6 +409,7 @@ def as_template(test: DataTest) -> Keys:
     macros = {f"test_{generic.name}", *(["get_where_subquery"] if config.where else [])}
     _require(not macros & test.manifest.replaced_macros and test.rows_of(test.subject))
     _require(test.fails_on_any or (test.counts_rows and test.alarms and config.limit is None))
+    _require(test.fails_on_any or test.passes_on_none)
     arguments = test.arguments
     for key in ("group_by", "group_by_columns"):
         _require(not arguments.pop(key, None))

@@ -6,8 +6,8 @@ from typing import Any
 from checks.base.fields import mistake_at
 from checks.base.language import _
 from checks.importers.conditions import DIALECT
+from checks.importers.expectations import aggregates, schema, several_columns, values
 from checks.importers.expectations.row_conditions import as_filter
-from checks.importers.expectations.rules import TRANSLATORS
 from checks.importers.imported import (
     Collector,
     Keys,
@@ -18,16 +18,15 @@ from checks.importers.imported import (
     translate_with,
 )
 
+_TRANSLATORS = values.TRANSLATORS | several_columns.TRANSLATORS
+_TRANSLATORS |= aggregates.TRANSLATORS | schema.TRANSLATORS
 # These cannot change a verdict.
 _DESCRIPTIVE = {"result_format", "catch_exceptions", "include_config", "batch_id", "meta", "notes"}
-_DESCRIPTIVE |= {"description", "condition_parser", "severity", "id"}
+_DESCRIPTIVE |= {"description", "condition_parser", "severity", "id", "output_strftime_format"}
+# Weir's quantiles are exact, as they are for Great Expectations on PostgreSQL.
+_DESCRIPTIVE |= {"allow_relative_error"}
 # These change nothing while they are off.
-_SWITCHES = {
-    "allow_relative_error",
-    "parse_strings_as_datetimes",
-    "allow_cross_type_comparisons",
-    "auto",
-}
+_SWITCHES = {"parse_strings_as_datetimes", "allow_cross_type_comparisons", "auto"}
 
 
 def add_expectations(collector: Collector, suite: Keys, table: str | None) -> None:
@@ -67,13 +66,13 @@ def _described(expectation: Keys) -> Keys:
 
 def _rule(expectation: Keys, parameters: object, table: str) -> Keys:
     kind = _kind(expectation)
-    if not (translate := TRANSLATORS.get(kind.lower())):
+    if not (translate := _TRANSLATORS.get(kind.lower())):
         raise UntranslatableError(f"Weir has no rule that would give the verdict of {kind}.")
     written = keys_of(expectation.get("kwargs"), "kwargs")
     given = {
         key: _filled(each, parameters) for key, each in written.items() if key not in _DESCRIPTIVE
     }
-    given = {k: v for k, v in given.items() if v is not None and (v or k not in _SWITCHES)}
+    given = {key: each for key, each in given.items() if _is_given(key, each)}
     condition = given.pop("row_condition", None)
     keys = translate_with(translate, "expectation_type" in expectation, **given)
     if keys["template"] == "sql_assertion":  # Its query is in the database's own dialect.
@@ -83,6 +82,11 @@ def _rule(expectation: Keys, parameters: object, table: str) -> Keys:
     if keys["template"] == "schema" or not condition:
         return keys
     return keys | {"filter": all_of([as_filter(condition), keys.get("filter")])}
+
+
+def _is_given(key: str, value: object) -> bool:
+    """A null stands for the default, but turns `exact_match` off."""
+    return bool(value) if key in _SWITCHES else value is not None or key == "exact_match"
 
 
 def _filled(value: Any, parameters: object) -> Any:

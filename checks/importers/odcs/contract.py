@@ -20,10 +20,12 @@ from checks.importers.imported import (
     never_passing,
     text_of,
 )
-from checks.importers.odcs import properties, quality
+from checks.importers.odcs import quality
+from checks.importers.odcs.properties import declared, is_set, no_repeats
 
 _WARNINGS = {"info", "warning", "warn", "low", "minor", "trivial"}
 _PLACEHOLDER = re.compile(r"""["'`]?\$?\{(?P<name>[a-z]+)\}["'`]?""")
+_PATH = re.compile(r"#?/?schema/([^/]+)/properties/([^/]+)")
 _QUALIFIER = re.compile(r"""["`]?\$?\{(project|catalog|database|schema|dataset)\}["`]?\.""")
 
 
@@ -95,13 +97,13 @@ class _Table:
     table: str
 
     @cached_property
-    def _properties(self) -> list[tuple[Location, Keys]]:
+    def properties(self) -> list[tuple[Location, Keys]]:
         return _entries(self.keys, "properties", self.at)
 
     @cached_property
     def columns(self) -> dict[str, str]:
         """The physical name of each property."""
-        return {str(keys.get("name")): _name_of(keys, at) for at, keys in self._properties}
+        return {str(keys.get("name")): _name_of(keys, at) for at, keys in self.properties}
 
     @cached_property
     def _object(self) -> Keys:
@@ -112,14 +114,14 @@ class _Table:
         self.collector.add(self._object | DIALECT, {"name": name} | described, translate)
 
     def add_rules(self) -> None:
-        key = [_name_of(k, at) for at, k in self._properties if properties.is_set(k, "primaryKey")]
-        for at, keys in self._properties:
+        key = [_name_of(k, at) for at, k in self.properties if is_set(k, "primaryKey")]
+        for at, keys in self.properties:
             column = _name_of(keys, at)
-            for name, translate in properties.declared(column, keys, is_whole_key=len(key) == 1):
+            for name, translate in declared(column, keys, is_whole_key=len(key) == 1):
                 self.add(name, translate)
             self._add_quality(keys, at, column)
         if len(key) > 1:
-            self.add("primary key unique", partial(properties.no_repeats, key))
+            self.add("primary key unique", partial(no_repeats, key))
         self._add_quality(self.keys, self.at, None)
 
     def _add_quality(self, keys: Keys, at: Location, column: str | None) -> None:
@@ -154,12 +156,13 @@ class _Table:
         return keys | {"alarm": quality.failing(rule).alarm(), "about": [column] if column else []}
 
     def add_relationships(self, tables: dict[str, "_Table"]) -> None:
-        holders = [(at, keys, keys.get("name")) for at, keys in self._properties]
+        holders = [(at, keys, keys.get("name")) for at, keys in self.properties]
         for at, keys, own in [*holders, (self.at, self.keys, None)]:
             for _at, link in _entries(keys, "relationships", at):
                 sides = (own or link.get("from"), link.get("to"))
                 start, end = (
-                    [str(n) for n in s] if isinstance(s, list) else [str(s)] for s in sides
+                    [_shorthand(str(n), tables) for n in (s if isinstance(s, list) else [s])]
+                    for s in sides
                 )
                 names = [each.removeprefix(f"{self.keys.get('name')}.") for each in start]
                 rule = partial(self._reference, names, end, tables)
@@ -177,6 +180,20 @@ class _Table:
         columns = {self.columns.get(a, a): other.columns.get(b, b) for a, b in pairs}
         keys = {"template": "reference", "columns": columns, "allow_empty": True}
         return keys | {"against": {"table": other.table} | DIALECT}
+
+
+def _shorthand(reference: str, tables: dict[str, _Table]) -> str:
+    """`table.property`, for a reference that may be written as a path of their ids."""
+    if not (found := _PATH.fullmatch(reference)):
+        return reference
+    names = (
+        f"{name}.{keys.get('name')}"
+        for name, table in tables.items()
+        if found[1] == table.keys.get("id", name)
+        for _at, keys in table.properties
+        if found[2] == keys.get("id", keys.get("name"))
+    )
+    return next(names, reference)
 
 
 def _as_sql(column: str) -> str:

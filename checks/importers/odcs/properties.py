@@ -28,7 +28,8 @@ _KINDS = {
 }
 # To the `schema` template, these words would mean a kind of types and not one type.
 _ONE_TYPE = {"integer": "int", "text": "=text | =string", "float": "=float | double"}
-_TIMES = exp.DataType.TEMPORAL_TYPES - {exp.DataType.Type[n] for n in ("DATE", "TIME", "TIMETZ")}
+_ONE_TYPE |= {"number": "numeric", "decimal": "numeric", "json": "=json"}
+_TIMESTAMPS = {each for each in exp.DataType.TEMPORAL_TYPES if each.name.startswith("TIMESTAMP")}
 # These describe the values, and demand nothing of them.
 _DESCRIPTIVE = {"format", "timezone", "defaultTimezone"}
 
@@ -73,7 +74,7 @@ def _type(keys: Keys) -> str | None:
     """A physical type that can be read comes before the logical one."""
     if isinstance(physical := keys.get("physicalType"), str):
         with suppress(SqlglotError, ValueError, RecursionError):
-            if exp.DataType.build(physical, dialect="postgres").this in _TIMES:
+            if exp.DataType.build(physical, dialect="postgres").this in _TIMESTAMPS:
                 return _KINDS["timestamp"]
             return _ONE_TYPE.get(physical.strip().lower(), physical)
     return _KINDS.get(str(keys.get("logicalType")).lower()) or physical
@@ -89,11 +90,15 @@ def _option(column: str, option: str, options: Keys) -> Keys:
     if option in ("minLength", "maxLength"):
         return counting(outliers(column, **{f"{option[:3]}_length": value}))
     if option == "pattern":
-        return counting(outliers(column, allowed_regex=value))
+        return counting(conditions.matching(column, value))
     if option == "enum":
         entries = value if isinstance(value, list) else [[]]
         values = [each.get("value") if isinstance(each, dict) else each for each in entries]
         return counting(outliers(column, allowed=list_of(values, "enum")))
+    if option in ("minItems", "maxItems"):
+        sign, bound = ">=" if option == "minItems" else "<=", number(value, option)
+        sql = f"COALESCE(ARRAY_LENGTH({conditions.name(column)}), 0) {sign} {bound}"
+        return counting(conditions.on_filled_rows(column, sql))
     if option == "multipleOf":
         sql = f"MOD(CAST({conditions.name(column)} AS NUMERIC), {number(value, option)}) = 0"
         return counting(conditions.on_filled_rows(column, sql))

@@ -4,7 +4,7 @@ import re
 from decimal import Decimal
 
 from checks.importers import conditions
-from checks.importers.conditions import literal, name
+from checks.importers.conditions import name
 from checks.importers.imported import Keys, UntranslatableError, keys_of, list_of, text_of
 from checks.importers.thresholds import Zone, is_number, number
 
@@ -48,7 +48,8 @@ def failing(quality: Keys) -> Zone:
         raise UntranslatableError("The rule needs exactly one operator, such as mustBe.")
     key = given[0]
     if key in _OPERATORS:
-        return Zone.of(_OPERATORS[key], quality[key]).inverse
+        bound = {"true": 1, "false": 0}.get(str(quality[key]).lower(), quality[key])
+        return Zone.of(_OPERATORS[key], bound).inverse
     bounds = quality[key] if key in ("mustBeBetween", "mustNotBeBetween") else None
     if not (isinstance(bounds, list) and len(bounds) == 2 and all(map(is_number, bounds))):
         raise UntranslatableError(f"Weir cannot read {key}.")
@@ -108,9 +109,9 @@ def _invalid(column: str, values: object, pattern: object, is_percent: bool) -> 
         allowed = list(dict.fromkeys([*allowed, None]))
         return {"template": "outliers", "column": column, "allowed": allowed}
     if allowed is None and not is_percent:
-        return conditions.outliers(column, allowed_regex=pattern)
+        return conditions.matching(column, pattern)
     text = f"CAST({name(column)} AS STRING)"
-    sql = f"REGEXP_CONTAINS({text}, {literal(pattern)})"
+    sql = conditions.matches(column, pattern)
     sql += "" if allowed is None else f" AND {text} IN {conditions.literals([*allowed, None])}"
     return {
         "template": "row_condition",

@@ -25,6 +25,7 @@ _REFERENCE = re.compile(
     rf"(?P<theirs>\([^()]+\)|{NAME})"
 )
 _SAME_COUNT = re.compile(rf"row_count same as (?P<table>{NAME})(?: \[(?P<filter>[^\]]+)\])?")
+_FORMER_FRESHNESS = re.compile(rf"^freshness using ({NAME})")
 _DURATION = re.compile(r"(?:(\d{1,9})d)? ?(?:(\d{1,9})h)? ?(?:(\d{1,9})m)?")
 _ANY = Zone.of(">", 0)
 
@@ -61,7 +62,7 @@ class SodaCheck:
     settings: Mapping[str, Settings]
 
     def as_rule(self) -> Keys:
-        line = " ".join(self.line.split())
+        line = _FORMER_FRESHNESS.sub(r"freshness(\1)", " ".join(self.line.split()))
         if line == "schema":
             self._allow("warn", "fail")
             return self._on_table(as_schema(self.keys.get("fail"), self.keys.get("warn")))

@@ -72,6 +72,8 @@ def _type(written: object) -> str:
     name = text_of(written, "A type").strip().lower()
     if name == "array":
         return name
+    if name == "user-defined":
+        raise UntranslatableError("Write the name of the type in place of USER-DEFINED.")
     # The catalogue gives Soda no length or precision.
     spelt = (
         re.sub(r"( with.*)?$", r"(*)\1", each, count=1) for each in [name, *_ALSO.get(name, [])]

@@ -19,6 +19,7 @@ from checks.importers.imported import (
 )
 from checks.importers.soda.checks import NAME, Settings, SodaCheck, filter_of
 from checks.sql.type_names import is_like
+from checks.time.patterns import has_time
 
 _TABLE = rf"(?P<table>(?:\$\{{[^{{}}]*\}}|{NAME})+?)"
 _CHECKS = re.compile(rf"checks(?: for {_TABLE}(?: ?\[(?P<filter>[^\]]+)\])?)?")
@@ -28,6 +29,10 @@ _FOR_EACH = re.compile(r"for each (?:dataset|table) (?P<alias>\w+)")
 # These tell Soda Cloud what to collect, and give no verdict.
 _NO_CHECKS = ("discover ", "profile columns", "sample datasets", "sample tables", "variables")
 _VARIABLE = re.compile(r"\$\{\s*(\w+)\s*\}")
+# The time of the scan, where the SQL says what type it is to have.
+_TIME_TYPE = r"(timestamp(?:tz| with(?:out)? time zone)?|date)\b"
+_NOW = r"'\$\{\s*(?-i:NOW)\s*\}'"
+_TYPED_NOW = re.compile(rf"(?i)\b{_TIME_TYPE}\s*{_NOW}|{_NOW}(?=\s*(?:::|as\b)\s*{_TIME_TYPE})")
 
 
 def add_checks(collector: Collector, data: Keys, table: str | None) -> None:
@@ -126,10 +131,11 @@ class _File:
         used = {key: each for key, each in keys_of(keys, "A check").items() if key != "name"}
         rule = SodaCheck(line, used, table, self._settings)
         settings = self._settings[table or ""].columns
-        if found := re.search(r"\$\{[^{}]*\}|\{%", str([line, used, table, where, settings])):
-            raise UntranslatableError(
-                f"The file does not say what {found[0].strip('${ }')} is. Set it under variables."
-            )
+        for found in re.findall(r"\$\{[^{}]*\}|\{%", str([line, used, table, where, settings])):
+            if found in (table or "") + line or not has_time(found):
+                raise UntranslatableError(
+                    f"The file does not say what {found.strip('${ }')} is. Set it under variables."
+                )
         if table and re.search("[%*]", table):
             raise UntranslatableError(
                 f"The datasets that match {table} are not known until a scan. List them by name."
@@ -150,7 +156,12 @@ class _File:
         if grown > MAX_SQL_LENGTH:
             problem = _("This is longer than {most:,} characters.").format(most=MAX_SQL_LENGTH)
             raise mistake_at(("variables",), problem)
-        return _VARIABLE.sub(lambda found: self._variables.get(found[1], found[0]), part)
+        filled = _VARIABLE.sub(lambda found: self._variables.get(found[1], found[0]), part)
+        return _TYPED_NOW.sub(_present_moment, filled)
+
+
+def _present_moment(found: re.Match[str]) -> str:
+    return f"CAST(CURRENT_TIMESTAMP AS {found[1]})" if found[1] else "CURRENT_TIMESTAMP"
 
 
 def _datasets(listed: list[str]) -> Iterator[str]:

@@ -5,6 +5,7 @@ Soda puts a column's name into SQL as it is written, and so do these conditions.
 
 from dataclasses import dataclass
 
+from checks.importers.conditions import is_plain_regex
 from checks.importers.imported import Keys, UntranslatableError, list_of, text_of
 from checks.importers.soda.formats import FORMATS, MONEY, NUMBERS
 from checks.importers.thresholds import fit_outliers, number
@@ -95,7 +96,9 @@ class Validity:
         if (valid or invalid) == {"values"}:
             return {key: self._values(f"{kind} values")}
         if (valid or invalid) in ({"format"}, {"regex"}):
-            return {f"{key}_regex": self._patterns(kind)[0]}
+            (pattern,) = self._patterns(kind)
+            is_plain = "format" in valid | invalid or is_plain_regex(pattern)
+            return {f"{key}_regex": pattern} if is_plain else None
         low, high = keys.get("valid min"), keys.get("valid max")
         if valid and valid <= {"min", "max"} and fit_outliers(low, high):
             return {"min": low, "max": high}

@@ -3,8 +3,11 @@
 import copy
 import json
 import random
+import sqlite3
+from contextlib import closing
 from fractions import Fraction
 
+import psycopg
 import pytest
 import yaml
 
@@ -66,6 +69,30 @@ def test_a_test_that_the_project_has_rewritten_runs_its_own_sql():
     assert rules["unique_sales_id"]["template"] == "duplicates"
 
 
+def test_a_test_that_wants_failures_fails_on_an_empty_table(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "shop.db")) as connection:
+        connection.execute("CREATE TABLE t (x int)")
+    model = {"unique_id": "model.p.t", "resource_type": "model", "name": "t", "schema": "main"}
+    test = {
+        "unique_id": "test.p.n",
+        "resource_type": "test",
+        "name": "n",
+        "fqn": [],
+        "attached_node": "model.p.t",
+        "test_metadata": {"name": "not_null", "kwargs": {"column_name": "x"}},
+        "config": {"error_if": "<1"},
+        "compiled_code": "select x from t where x is null",
+    }
+    nodes = {each["unique_id"]: each for each in (model, test)}
+    (file := tmp_path / "m.json").write_text(
+        json.dumps({"metadata": MANIFEST["metadata"], "nodes": nodes})
+    )
+
+    (result,) = results_of(file, f"sqlite:///{tmp_path}/shop.db")
+
+    assert (result["status"], result["value"]) == ("alarm", 0)
+
+
 def test_a_project_in_two_databases_names_them():
     spread = copy.deepcopy(MANIFEST)
     spread["sources"]["source.shop.shop.customers"]["database"] = "raw"
@@ -122,6 +149,52 @@ def test_sodas_changes_are_compared_with_earlier_periods():
         ("field_metric", "change_7d >= 5%"),
         ("sql_assertion", "diff_avg_7d > 0"),
     ]
+
+
+def test_a_variable_of_sodas_may_stand_for_the_business_date(tmp_path):
+    (tmp_path / "t.csv").write_text("day\n2026-01-30\n2026-01-31\n2026-01-31\n")
+    (file := tmp_path / "checks.yml").write_text("""
+        variables: {date: "${yyyy-MM-dd}"}
+        filter t.csv [daily]: {where: "day = DATE '${date}'"}
+        checks for t.csv [daily]: [row_count > 0]
+    """)
+
+    (result,) = results_of(file, str(tmp_path), "--date", "2026-01-31")
+
+    assert result["value"] == 2
+
+
+def test_a_pattern_that_is_left_to_the_source_runs_on_every_engine(warehouse, tmp_path):
+    warehouse.create({"word": "text"}, [("ab1",), ("a b",), (None,)])
+    expectation = {"column": "word", "regex": r"^\w+$"}
+    suite = {
+        "expectations": [{"type": "expect_column_values_to_match_regex", "kwargs": expectation}]
+    }
+    (file := tmp_path / "suite.json").write_text(json.dumps(suite))
+
+    (result,) = results_of(file, warehouse.url, "--table", "t")
+
+    assert (result["value"], result["rows"]) == (1, 2)
+
+
+def test_a_contract_counts_the_items_of_arrays_and_follows_ids(postgres, tmp_path):
+    url = postgres.new_database()
+    with psycopg.connect(url, autocommit=True) as connection:
+        connection.execute("CREATE TABLE t (n int, m int, tags text[])")
+        connection.execute("INSERT INTO t VALUES (1, 1, '{}'), (2, 3, '{a,b}'), (4, 1, NULL)")
+    properties = [
+        {"name": "n", "id": "key"},
+        {"name": "m", "relationships": [{"to": "schema/main/properties/key"}]},
+        {"name": "tags", "logicalTypeOptions": {"minItems": 1, "maxItems": 2}},
+    ]
+    table = {"name": "t", "id": "main", "properties": properties}
+    (file := tmp_path / "c.json").write_text(
+        json.dumps({"apiVersion": "v3.1.0", "schema": [table]})
+    )
+
+    values = {each["rule"]: each["value"] for each in results_of(file, url)}
+
+    assert [values[name] for name in ("m in t.n", "tags minItems", "tags maxItems")] == [1, 1, 0]
 
 
 def test_a_contract_of_version_3_0_is_read_in_its_own_words():
@@ -215,7 +288,7 @@ def test_no_value_in_the_wrong_place_crashes_a_reader(name):
     choose, read_count = random.Random(name), 0
     for _ in range(60):
         data = cut_down(name, choose)
-        for _ in range(3):
+        for _ in range(choose.randint(1, 3)):
             holder, key = choose.choice(list(places(data)))
             holder[key] = copy.deepcopy(choose.choice(ODD))
         try:

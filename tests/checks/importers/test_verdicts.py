@@ -21,7 +21,8 @@ MANIFEST = SAMPLES / "manifest.json"
 
 @pytest.fixture(scope="module")
 def url(postgres):
-    url = postgres.new_database()
+    """It has the collation that the verdicts were recorded with, in which é is a letter."""
+    url = postgres.new_database("TEMPLATE template0 LOCALE_PROVIDER icu ICU_LOCALE 'en-US'")
     with psycopg.connect(url, autocommit=True) as connection:
         connection.execute((SAMPLES / "shop.sql").read_bytes())
         connection.execute(f"""

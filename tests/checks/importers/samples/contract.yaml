@@ -39,12 +39,13 @@ schema:
         logicalTypeOptions: {pattern: '@\w+'}
         quality:
           - {metric: missingValues, arguments: {missingValues: [null, "", N/A]}, mustBe: 4}
-          - {metric: invalidValues, arguments: {pattern: '@\w+'}, mustBe: 15, unit: percent}
+          - {metric: invalidValues, arguments: {pattern: '^\w+@'}, mustBe: 15, unit: percent}
           - {metric: duplicateValues, mustBe: 1}
       - name: code
         physicalType: varchar
         unique: true
         quality:
+          - {type: sql, query: "SELECT count({property}) > 0 FROM {object}", mustBe: true}
           - {metric: invalidValues, arguments: {validValues: ["12", N/A], pattern: ^N}, mustBe: 18}
           - {metric: nullValues, mustBeBetween: [1, 3]}
       - name: region
@@ -57,6 +58,7 @@ schema:
       - {name: is_gift, logicalType: boolean, quality: [{metric: nullValues, mustBeGreaterThan: 10, unit: percent}]}
       - {name: days_ago, logicalType: string, quality: [{metric: nullValues, mustBeGreaterOrEqualTo: 5, unit: percent}]}
       - {name: placed_at, physicalType: timestamp}
+      - {name: placed_on, physicalType: datetime}
       - {name: due_at, logicalType: date}
       - {name: born_on, logicalType: date, logicalTypeOptions: {minimum: "2000-01-13", maximum: "2000-01-28"}}
       - {name: note, logicalType: string, unique: true}

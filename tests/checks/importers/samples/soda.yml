@@ -46,6 +46,9 @@ checks for orders:
   - invalid_percent(status) = 5: {valid max length: 4}
   - invalid_count(email) = 4: {valid regex: '@\w+\.'}
   - invalid_percent(email) = 25: {valid regex: '@\w+\.[a-z]'}
+  - invalid_count(email) = 3: {valid regex: '^\w+@'}
+  - invalid_count(code) = 1: {invalid regex: '^[[:alpha:]]+$'}
+  - invalid_count(region) = 17: {valid regex: '\b'}
   - invalid_count(email) = 1: {invalid regex: '^[A-Z]+@'}
   - invalid_count(email) = 5: {valid format: email}
   - invalid_percent(email) = 25: {valid format: email}
@@ -109,6 +112,9 @@ checks for orders:
   - freshness(placed_on) < 1d
   - freshness(due_at) < 1m: {filter: days_ago <> 5}
   - freshness(placed_at) < 3d: {filter: id > 2}
+  - freshness using placed_at < 3d
+  - row_count = 3: {filter: "due_at > TIMESTAMP '${NOW}' + interval '1 hour'"}
+  - failed rows: {fail condition: "placed_on > '${NOW}'::date - 3"}
   - values in (customer_id) must exist in customers (id)
   - values in id must exist in orders id
   - values in (customer_id, region) must exist in customers (id, region)
