@@ -27,6 +27,7 @@ class Test:
     sides: Sequence[Sql]
     is_exact: bool = True
     is_text: bool = False
+    is_float: bool = False
     # For values that are not equal and pass all the same.
     excuse: Excuse = lambda own, other: None
 
@@ -113,7 +114,7 @@ def _numbers(pair: Pair, transfer: BulkTransfer) -> list[Test]:
     by_double = _test(pair, transfer.outgoing, is_exact)
     if singles < 2:
         by_double = replace(by_double, sides=list(map(dialect.as_double, by_double.sides)))
-    tests = [replace(by_double, excuse=excuse)]
+    tests = [replace(by_double, excuse=excuse, is_float=True)]
     if len(floats) == 1:  # A huge exact number is equal, as a double, to its neighbours.
         huge = exp.Literal.number(f"{EXACT_IN_A_DOUBLE:.15e}")  # Written as a double.
         marks = [

@@ -102,8 +102,13 @@ class Inside:
             )
             return numbered([*own, *other])
 
+        keys = [
+            self.transfer.dialect.float_key(key) if test.is_float else key
+            for key, test in zip(self._key_columns, self.keys, strict=True)
+        ]
+
         def per_key(aggregate: Sql) -> Sql:
-            return exp.Window(this=aggregate, partition_by=self._key_columns)
+            return exp.Window(this=aggregate, partition_by=keys)
 
         names = [*(f"c{n}" for n in range(len(columns))), "side"]
         items = [*(build.column(_BOTH, name) for name in names), *self._per_key(per_key)]

@@ -222,7 +222,12 @@ class Dialect:
 
     def window_key(self, value: Sql, column: ColumnInfo) -> Sql:
         """The value in a form that only the very same value shares a PARTITION BY with."""
-        return self.comparable(value, column)
+        key = self.comparable(value, column)
+        return self.float_key(key) if column.kind is Kind.FLOAT else key
+
+    def float_key(self, value: Sql) -> Sql:
+        """A float in a form that can stand in a PARTITION BY."""
+        return value
 
     def ordered(self, value: Sql, column: ColumnInfo) -> Sql:
         """The value in a form that sorts the same on every engine."""

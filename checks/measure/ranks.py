@@ -59,7 +59,7 @@ def _windows(statement: Statement, column: Column, kinds: set[type]) -> dict[str
     groups, windows = list(statement.groups), dict[str, Sql]()
     for place, each in enumerate(statement.scan.group_by):
         if each.info.kind is Kind.FLOAT:  # Any other is a key already.
-            groups[place] = each.dialect.window_key(groups[place], each.info)
+            groups[place] = each.dialect.float_key(groups[place])
     if Quantile in kinds:
         keys = [value]
         dialect = column.dialect

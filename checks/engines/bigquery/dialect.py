@@ -107,10 +107,8 @@ class BigQueryDialect(Dialect):
             return build.call(function, value)
         return super().exact_text(value, column)
 
-    def window_key(self, value: Sql, column: ColumnInfo) -> Sql:
-        if column.kind is not Kind.FLOAT:
-            return super().window_key(value, column)
-        # A float cannot be one. Adding 0 makes -0.0 the same as 0.0.
+    def float_key(self, value: Sql) -> Sql:
+        """Adding 0 makes -0.0 the same as 0.0."""
         return self.as_text(exp.Add(this=value, expression=build.number(0)))
 
     def wall_clock(self, value: Sql, column: ColumnInfo, zone: ZoneInfo) -> Sql:

@@ -96,7 +96,8 @@ def choose_shape(source: Source, columns: Sequence[Watched], counts: Mapping[dat
 def _surveys(sample: Sample) -> list[_Survey]:
     """One statement. A value is counted as new on the first day that has it."""
     keys = [build.column("cells", name) for name in ("day", "place", "text", "number")]
-    first = exp.Window(this=exp.Min(this=keys[0]), partition_by=keys[1:])
+    value = [*keys[1:-1], sample.source.rows.table.engine.dialect.float_key(keys[-1])]
+    first = exp.Window(this=exp.Min(this=keys[0]), partition_by=value)
     counted = [*keys, build.alias(build.count(), "n"), build.alias(first, "since")]
     by_value = build.subquery(build.select(counted, sample.cells(), None, keys), "found")
     day, place, text, number, rows, since = (

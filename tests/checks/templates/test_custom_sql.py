@@ -19,7 +19,7 @@ def test_conditions_share_the_scan_and_null_fails_them(warehouse):
     rows, table, unknown, other = warehouse.run(
         custom("row_condition", "b > a -- in order"),
         custom("table_condition", "avg(a) > 1 AND avg(a) < 3;"),
-        custom("table_condition", "max(a) > NULL"),
+        custom("table_condition", "max(a) > nullif(1, 1)"),
         nulls("a"),
     )
     assert (rows.value, rows.rows, rows.passed_rows, rows.null_rows) == (2, 3, 1, 1)

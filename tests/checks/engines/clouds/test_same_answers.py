@@ -5,6 +5,7 @@ On BigQuery, ZetaSQL then reads each statement.
 
 import pytest
 
+from tests.support.comparing import Keeping, counts, match, run_across
 from tests.support.rules import duplicates, metric, nulls, outliers, row_count
 
 pytestmark = [
@@ -73,3 +74,11 @@ def test_segments_of_every_type_in_two_periods(warehouse, other):
     ]
     day = {"window": {"column": "tz"}, "timezone": "Asia/Tokyo", "date": "2026-01-31"}
     assert answers(warehouse, rules, **day) == answers(other, rules, **day)
+
+
+def test_rows_that_differ_are_found_by_a_float(warehouse, other, tmp_path):
+    for table, last in ("t", 2), ("u", 3):
+        warehouse.create({"f": "double", "n": "bigint"}, [[0.5, 1], [1.5, last]], table)
+    (result,) = run_across(warehouse, other, match(keys=["f"]), workspace=Keeping(tmp_path))
+    assert counts(result) == {"matched": 1, "changed": 1, "columns": {"n": 1}}
+    assert any("PARTITION BY" in sql for sql in result.statements)
