@@ -12,7 +12,7 @@ from alerts.triage import lineage
 from monitor.alerting import rechecks
 from monitor.gates import gates, pipelines
 from monitor.insights import lookups
-from monitor.lineage.graph import Graph
+from monitor.lineage import graph
 from monitor.objects import objects, one_time
 from monitor.schedules import scheduler
 from monitor.watches import alerting, tables
@@ -45,8 +45,13 @@ def start_rechecks(now: datetime, **signal: Any) -> list[str]:
 
 
 @receiver(lineage.wanted)
-def give_lineage(project: Project, **signal: Any) -> lineage.Lineage:
-    return Graph(project)
+def give_lineage(project: Project, may_be_kept: bool, **signal: Any) -> lineage.Lineage:
+    return graph.recent_graph(project) if may_be_kept else graph.Graph(project)
+
+
+@receiver(post_save, sender=Project)
+def forget_lineage(**signal: Any) -> None:
+    graph.kept_graph.cache_clear()
 
 
 @receiver(post_save, sender=Project)

@@ -25,10 +25,10 @@ def wait_until(delivery: Delivery, items: Sequence[Item], now: datetime) -> date
         return None
     if any(item.is_forced or item.kind != "alarm" for item in items):
         return None
-    folding = Folding(delivery.channel.project)
+    folding = Folding(delivery.channel.project, is_for_alarms=True)
     if not (related := _related(folding, items)):
         return None
-    if not related.isdisjoint(folding.lineage.being_checked):
+    if not related.isdisjoint(folding.lineage.being_checked()):
         return min(now + _LOOK_EVERY, latest)
     waiting = Item.objects.filter(
         kind="alarm",
@@ -50,10 +50,8 @@ def _related(folding: Folding, items: Sequence[Item]) -> set[Hashable]:
     incidents = [item.incident for item in items if item.incident and not item.withheld]
     leads = folding.leads((each, "") for each in incidents)
     tops = {folding.node(lead or each) for each, lead in zip(incidents, leads, strict=True)}
-    lineage, nodes = folding.lineage, set(filter(None, tops))
-    below = {each for node in nodes for each in lineage.downstream(node)}
-    above = {each for node in nodes for each in lineage.upstream(node)}
-    return below | above | {folding.node(lead) for lead in leads if lead}
+    linked = folding.lineage.linked(set(filter(None, tops)))
+    return {*linked, *(folding.node(lead) for lead in leads if lead)}
 
 
 @dataclass(frozen=True)
@@ -66,7 +64,7 @@ class _Alarm:
 def folded(project: Project, items: Sequence[Item], notices: Sequence[Notice]) -> Sequence[Notice]:
     """All of the items' notices, each table's followed by those that are folded under it."""
     dated = [(i.incident, n.date) for i, n in zip(items, notices, strict=True) if i.incident]
-    folding = Folding(project)
+    folding = Folding(project, is_for_alarms=True)
     if items[0].kind != "alarm" or not dated or not folding.lineage:
         return notices
     leads = iter(folding.leads(dated))

@@ -27,13 +27,13 @@ class _Failing(NamedTuple):
 class Folding:
     """A project's open incidents as they are when it is first asked."""
 
-    def __init__(self, project: Project) -> None:
-        self._project = project
+    def __init__(self, project: Project, *, is_for_alarms: bool = False) -> None:
+        self._project, self._is_for_alarms = project, is_for_alarms
         self._leads: dict[str, dict[Hashable, _Failing]] = {}
 
     @cached_property
     def lineage(self) -> Lineage:
-        return lineage_of(self._project)
+        return lineage_of(self._project, may_be_kept=self._is_for_alarms)
 
     def node(self, incident: Incident) -> Hashable | None:
         return self.lineage.node(incident.within)

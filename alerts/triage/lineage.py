@@ -7,7 +7,7 @@ from django.dispatch import Signal
 
 from projects.models import Project
 
-# Sent with `project`. Its one receiver returns that project's Lineage.
+# Sent with `project` and `may_be_kept`. Its one receiver returns that project's Lineage.
 wanted = Signal()
 
 
@@ -16,17 +16,15 @@ class Lineage(Protocol):
 
     def node(self, subject: str) -> Hashable | None: ...
 
-    def upstream(self, node: Any) -> Collection[Hashable]: ...
-
-    def downstream(self, node: Any) -> Collection[Hashable]: ...
+    def linked(self, nodes: Collection[Any]) -> Collection[Hashable]: ...
 
     def furthest_upstream(self, failing: Sequence[Any]) -> Mapping[Any, Hashable]: ...
 
     def affected(self, node: Any) -> Sequence[str]: ...
 
-    @property
     def being_checked(self) -> Collection[Hashable]: ...
 
 
-def lineage_of(project: Project) -> Lineage:
-    return cast("Lineage", wanted.send(None, project=project)[0][1])
+def lineage_of(project: Project, *, may_be_kept: bool) -> Lineage:
+    """One that was kept from an earlier call can be some seconds old."""
+    return cast("Lineage", wanted.send(None, project=project, may_be_kept=may_be_kept)[0][1])

@@ -1,11 +1,13 @@
 """A project's lineage in memory. A table is one node, however many objects monitor it."""
 
+import time
 from collections import deque
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import lru_cache
 from typing import Any, Literal
 
+from django.db.models import Count, Max
 from django.db.models.fields.json import KT
 
 from alerts.delivery.notices import with_source
@@ -14,6 +16,9 @@ from monitor.models import MonitoredObject, Run
 from projects.models import Project
 
 Kind = Literal["table", "query", "exposure"]
+
+# For so long, `recent_graph` can miss that an object was renamed.
+_KEPT_SECONDS = 10
 
 
 @dataclass(eq=False, slots=True)
@@ -116,6 +121,10 @@ class Graph:
     def downstream(self, node: Node) -> dict[Node, int]:
         return steps_from([node], "children", but={node})
 
+    def linked(self, nodes: Collection[Node]) -> set[Node]:
+        """All that is upstream or downstream of any of them."""
+        return {*steps_from(nodes, "parents"), *steps_from(nodes, "children")}
+
     def furthest_upstream(self, failing: Sequence[Node]) -> dict[Node, Node]:
         """For each node below one of these, the one with none of the others above it.
 
@@ -135,7 +144,6 @@ class Graph:
         below = self.downstream(node)
         return [str(each) for kind in ("exposure", "table") for each in below if each.kind == kind]
 
-    @cached_property
     def being_checked(self) -> set[Node]:
         """Those with a run that has yet to end, and may alert."""
         runs = self.project.runs.filter(dispatch_at__isnull=False, range=None)
@@ -146,3 +154,18 @@ class Graph:
             .distinct()
         )
         return set(filter(None, (self.node(MonitoredObject.subject_of(pk)) for pk in ids)))
+
+
+def recent_graph(project: Project) -> Graph:
+    """For alarms, of which one late table can make thousands in a minute."""
+    nodes = project.lineage_nodes.aggregate(Count("pk"), Max("pk"))
+    if not nodes["pk__count"]:
+        return Graph(project)
+    objects = project.monitored.aggregate(Count("pk"), Max("pk"))
+    version = *nodes.values(), *objects.values(), time.monotonic() // _KEPT_SECONDS
+    return kept_graph(project, version)
+
+
+@lru_cache(maxsize=8)
+def kept_graph(project: Project, version: Hashable) -> Graph:
+    return Graph(project)
