@@ -13,6 +13,7 @@ from checks.base.language import _
 from checks.engines.connection import Row
 from checks.engines.statistics import Statistics
 from checks.measure.execute import statistics_of
+from checks.measure.keys import count_distinct
 from checks.measure.metrics import Reading, Segment, Trace
 from checks.measure.segments import fetch_by_segment
 from checks.sql import build
@@ -68,23 +69,52 @@ class AntiJoin:
         if len(self.pairs) > 1 or not is_dense or self.left_out != self.pairs[0][0].is_null():
             fetch = trace.fetch_later(engine, self._summary_by_exists(), statistics[0].rows)
             return lambda: self._read(fetch())
-        mine, theirs = (
-            trace.fetch_later(engine, _words(*side), known.rows)
-            for side, known in zip(sides, statistics, strict=True)
-        )
-        return lambda: self._read_words(mine(), theirs(), trace)
+        sizes = [each.rows for each in statistics]
+        if _seems_gapless(self.pairs[0][1], statistics[1]):
+            return self._start_by_ends(trace, sizes)
+        return self._start_by_words(trace, sizes)
 
-    def _read_words(self, mine: list[Row], theirs: list[Row], trace: Trace) -> Unmatched:
+    def _start_by_ends(self, trace: Trace, sizes: Sequence[int | None]) -> Callable[[], Unmatched]:
+        """If the partners have every number between their ends, only keys beyond are joined."""
+        engine, (key, other) = self.rows.table.engine, self.pairs[0]
+        mine = self.rows.select(*_ends(key), build.count(), exp.Count(this=key.sql))
+        theirs = self.others.select(*_ends(other), count_distinct(other.sql))
+        fetches = [
+            trace.fetch_later(engine, *each) for each in zip((mine, theirs), sizes, strict=True)
+        ]
+
+        def read() -> Unmatched:
+            (least, most, total, filled), (low, high, distinct) = (each()[0] for each in fetches)
+            if not distinct or distinct != high - low + 1:
+                return self._start_by_words(trace, sizes)()
+            if not filled or low <= least <= most <= high:
+                return Unmatched(0, 0, [], judged=filled, left_out=total - filled)
+            return self._read(
+                trace.fetch(engine, self._summary_by_exists(partial(_beyond, low, high)))
+            )
+
+        return read
+
+    def _start_by_words(self, trace: Trace, sizes: Sequence[int | None]) -> Callable[[], Unmatched]:
         """Only the words in which a key lacks its partner are joined."""
-        partners = {word: bits for word, bits, _rows in theirs}
-        lacking = [word for word, bits, _rows in mine if bits and bits & ~partners.get(word, 0)]
-        is_whole = max(len(mine), len(theirs)) <= _MOST_WORDS
-        if lacking or not is_whole:
-            words = sorted(lacking) if is_whole and len(lacking) <= _MOST_WORDS_JOINED else []
-            return self._read(trace.fetch(self.rows.table.engine, self._summary_by_exists(words)))
-        total = sum(rows for _word, _bits, rows in mine)
-        nulls = sum(rows for word, _bits, rows in mine if word is None)
-        return Unmatched(rows=0, keys=0, commonest=[], judged=total - nulls, left_out=nulls)
+        engine = self.rows.table.engine
+        sides = zip((self.rows, self.others), self.pairs[0], sizes, strict=True)
+        fetches = [trace.fetch_later(engine, _words(rows, key), size) for rows, key, size in sides]
+
+        def read() -> Unmatched:
+            mine, theirs = (each() for each in fetches)
+            held = {word: bits for word, bits, _rows in theirs}
+            lacking = [word for word, bits, _rows in mine if bits and bits & ~held.get(word, 0)]
+            if max(len(mine), len(theirs)) > _MOST_WORDS or len(lacking) > _MOST_WORDS_JOINED:
+                return self._read(trace.fetch(engine, self._summary_by_exists()))
+            if lacking:
+                query = self._summary_by_exists(partial(_in_words, sorted(lacking)))
+                return self._read(trace.fetch(engine, query))
+            total = sum(rows for _word, _bits, rows in mine)
+            nulls = sum(rows for word, _bits, rows in mine if word is None)
+            return Unmatched(0, 0, [], judged=total - nulls, left_out=nulls)
+
+        return read
 
     def _read(self, found: list[Row]) -> Unmatched:
         total, groups = map(int, found[0][2:4]) if found else (0, 0)
@@ -115,12 +145,9 @@ class AntiJoin:
     def unmatched_rows(self) -> Sql:
         return self._joined(self.rows.table.all_columns(), self._is_unmatched)
 
-    def _summary_by_exists(self, words: Sequence[int] = ()) -> Sql:
-        """As `_summary`. With `words`, every key outside them is known to have a partner."""
-        numbers = list(map(build.number, words))
-        mine, theirs = (
-            build.is_in(_word(each), numbers) if words else None for each in self.pairs[0]
-        )
+    def _summary_by_exists(self, in_doubt: Callable[[Column], Sql] | None = None) -> Sql:
+        """As `_summary`. Every key that is not `in_doubt` is known to have a partner."""
+        mine, theirs = map(in_doubt, self.pairs[0]) if in_doubt else (None, None)
         partners, equal = self._partners(theirs)
         exists = build.select([build.number(1)], build.subquery(partners, _PARTNERS), equal)
         is_judged = build.negate(build.is_true(self.left_out))
@@ -211,6 +238,25 @@ def _is_dense(column: Column, statistics: Statistics) -> bool:
     spread = statistics.columns.get(column.info.name)
     span = spread.span if spread and column.info.kind is Kind.INTEGER else None
     return span is not None and span <= min(2 * (statistics.rows or 0), 32 * _MOST_WORDS)
+
+
+def _seems_gapless(column: Column, statistics: Statistics) -> bool:
+    """Estimates come from a sample, which seldom holds the very ends."""
+    spread = statistics.columns[column.info.name]
+    return (spread.span or 0) <= spread.distinct
+
+
+def _ends(column: Column) -> list[Sql]:
+    return [exp.Min(this=column.sql), exp.Max(this=column.sql)]
+
+
+def _beyond(low: int, high: int, column: Column) -> Sql:
+    bounds = {"<": low, ">": high}
+    return build.any_of(*(build.compare(column.sql, s, build.number(n)) for s, n in bounds.items()))
+
+
+def _in_words(words: Sequence[int], column: Column) -> Sql:
+    return build.is_in(_word(column), list(map(build.number, words)))
 
 
 def _word(column: Column) -> Sql:

@@ -23,13 +23,34 @@ def analysed(warehouse):
     return warehouse
 
 
-def test_matched_keys_are_proved_without_a_join(analysed):
-    analysed.execute("INSERT INTO t VALUES (NULL, NULL), (63, 'x')")
+@pytest.mark.parametrize("gap", [0, 999])
+def test_matched_keys_are_proved_without_a_join(analysed, gap):
+    analysed.execute(
+        "INSERT INTO t VALUES (NULL, NULL), (63, 'x')", f"INSERT INTO dim VALUES ({gap}, 'x')"
+    )
 
     (result,) = analysed.run(reference(["k"]))
 
     assert (result.value, result.rows, result.null_rows) == (0, 402, 1)
-    assert all("BIT_OR" in sql for sql in result.statements)
+    assert not any("EXISTS" in sql for sql in result.statements)
+    assert any("BIT_OR" in sql for sql in result.statements) == bool(gap)
+
+
+@pytest.mark.parametrize(
+    ("change", "unmatched"),
+    [
+        ("INSERT INTO t VALUES (201), (201), (-201), (9223372036854775807), (NULL)", 4),
+        ("DELETE FROM dim WHERE k IN (-200, 200)", 2),
+        ("UPDATE dim SET k = 1 WHERE k = 0", 1),
+        ("UPDATE dim SET k = NULL", 401),
+        ("DELETE FROM dim", 401),
+        ("UPDATE t SET k = nullif(k, k)", 0),
+    ],
+)
+def test_partners_that_seemed_to_have_no_gap_are_still_judged_exactly(analysed, change, unmatched):
+    analysed.execute(change)
+
+    assert analysed.values(reference(["k"])) == [unmatched]
 
 
 @pytest.mark.parametrize("most_words", [100_000, 15])
