@@ -32,6 +32,7 @@ _STYLES = {
 _FIELDS = ("description", "completed:,.0f")
 _WIDTH_IN_A_LOG = 200
 _PLAIN = re.compile(r"(?!NULL$)[\w.:+-]{1,200}")
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _BARS = "▁▂▃▄▅▆▇█"
 
 
@@ -71,26 +72,40 @@ def progress(rules: int = 0, noun: str = "rules") -> Iterator[Listeners]:
 
 
 def print_results(results: Sequence[Result]) -> None:
-    from rich.table import Column, Table
-    from rich.text import Text
-
-    console = _console()
+    """A log gets one plain line for each result, which is fast and can be searched."""
+    show = _draw_results if sys.stdout.isatty() else _list_results
     for (table, partition), group in groupby(results, lambda r: (r.table, r.partition)):
-        console.print(Text.assemble((table, "bold"), (f"  {partition}".rstrip(), "dim")))
-        columns = (Column(min_width=8), Column(overflow="fold"), Column(overflow="fold"))
-        grid = Table(*columns, box=None, show_header=False, padding=(0, 0, 0, 2))
-        for result in group:
-            name = Text.assemble(result.rule, ("" if result.strong else " (weak)", "dim"))
-            grid.add_row(Text(result.status, _STYLES[result.status]), name, Text(result.message))
-        console.print(grid, "")
+        show(table, f"  {partition}".rstrip(), list(group))
     dimensions = scores(results).dimensions
     if len(dimensions) > 1:
         scored = {name: each.percent for name, each in dimensions.items()}
         shown = (
             f"{name} {floored_percent(each)}" for name, each in scored.items() if each is not None
         )
-        console.print(", ".join(shown), style="dim")
-    console.print(_summary([result.status for result in results]))
+        print(", ".join(shown))
+    print(_summary([result.status for result in results]))
+
+
+def _draw_results(table: str, partition: str, results: Sequence[Result]) -> None:
+    from rich.table import Column, Table
+    from rich.text import Text
+
+    columns = (Column(min_width=8), Column(overflow="fold"), Column(overflow="fold"))
+    grid = Table(*columns, box=None, show_header=False, padding=(0, 0, 0, 2))
+    for result in results:
+        name = Text.assemble(result.rule, ("" if result.strong else " (weak)", "dim"))
+        grid.add_row(Text(result.status, _STYLES[result.status]), name, Text(result.message))
+    _console().print(Text.assemble((table, "bold"), (partition, "dim")), grid, "", sep="\n")
+
+
+def _list_results(table: str, partition: str, results: Sequence[Result]) -> None:
+    names = [result.rule + ("" if result.strong else " (weak)") for result in results]
+    width = max(map(len, names))
+    lines = (
+        f"  {result.status:<8}  {name:<{width}}  {result.message}"
+        for result, name in zip(results, names, strict=True)
+    )
+    print(*(_CONTROL.sub(" ", line) for line in (table + partition, *lines, "")), sep="\n")
 
 
 def print_watched(results: Sequence[Result], *, is_verbose: bool = False) -> None:
