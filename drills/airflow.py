@@ -56,7 +56,10 @@ def _example(language: str) -> str:
 
 
 def _try(workspace: Workspace, site: Site, version: str) -> bool:
-    """The good day is run with WEIR_URL and WEIR_TOKEN, and the bad one with a connection."""
+    """The good day is run with WEIR_URL and WEIR_TOKEN, and the bad one with a connection.
+
+    The bad day's DAG is in UTC, so that only its timetable has the zone.
+    """
     python = workspace.python(f"airflow{version}", f"--no-compile apache-airflow=={version}.*")
     subprocess.run([python, "-m", "pip", "install", "-q", ROOT / "weir_gate"], check=True)
     home, token = site.folder / f"airflow{version}", site.environment["WEIR_TOKEN"]
@@ -76,7 +79,8 @@ def _try(workspace: Workspace, site: Site, version: str) -> bool:
         if not is_good:
             access = {"AIRFLOW_CONN_WEIR": site.url.replace("//", f"//:{token}@")}
             with_connection = _recipe(version).replace("gate=", 'conn_id="weir", gate=')
-            (home / "dags/recipe.py").write_text(with_connection)
+            in_utc = with_connection.replace("tz=ZONE", 'tz="UTC"')
+            (home / "dags/recipe.py").write_text(in_utc)
         before = site.api("get", f"instances/?date={date}")["count"]
         log = airflow("dags", "test", "orders", moment, **access)
         calls = site.api("get", f"instances/?date={date}")["count"] - before

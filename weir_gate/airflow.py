@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from datetime import tzinfo
 from typing import Any
+from urllib.parse import urlsplit
+from zoneinfo import ZoneInfo
 
 from airflow.exceptions import AirflowException
 
@@ -49,7 +52,7 @@ class WeirGateOperator(BaseOperator):  # type: ignore[misc]
         verdict = call_gate(
             self._client(),
             self.gate,
-            date_of_interval(start, end, self.dag.timezone) if self.date is None else self.date,
+            date_of_interval(start, end, self._zone()) if self.date is None else self.date,
             timeout_seconds=self.timeout_seconds,
             on_waiting=lambda url: self.log.info("Waiting for %s", url),
         )
@@ -57,6 +60,13 @@ class WeirGateOperator(BaseOperator):  # type: ignore[misc]
             raise AirflowException(str(verdict))
         self.log.info("%s", verdict)
         return verdict.instance
+
+    def _zone(self) -> tzinfo:
+        """A timetable may have its own. The DAG's is only that of its `start_date`, or UTC."""
+        timetable = self.dag.timetable
+        own = getattr(timetable, "timezone", None) or getattr(timetable, "_timezone", None)
+        zone: tzinfo = ZoneInfo(own) if isinstance(own, str) else own or self.dag.timezone
+        return zone
 
     def _client(self) -> Client:
         if self.conn_id is None:
@@ -66,5 +76,7 @@ class WeirGateOperator(BaseOperator):  # type: ignore[misc]
         if "://" not in url:  # Airflow takes a connection's URI apart.
             is_plain = (connection.schema or connection.conn_type) == "http"
             url = f"{'http' if is_plain else 'https'}://{url}"
-        port = f":{connection.port}" if connection.port else ""
-        return Client(self.project, url.rstrip("/") + port, connection.password or "")
+        parts = urlsplit(url)
+        if connection.port and not parts.port:
+            url = parts._replace(netloc=f"{parts.netloc}:{connection.port}").geturl()
+        return Client(self.project, url, connection.password or "")
