@@ -11,7 +11,7 @@ from monitor.lineage.statuses import Related, Surroundings
 
 # On each side. The lists below the drawing have the rest.
 MOST_DRAWN = 24
-BOX_WIDTH, BOX_HEIGHT = 184, 64
+BOX_WIDTH, BOX_HEIGHT = 168, 80
 _COLUMN_GAP, _ROW_GAP, _MARGIN = 40, 12, 8
 
 # A box, or the place where a line from that box passes through a column.

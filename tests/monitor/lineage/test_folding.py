@@ -53,7 +53,7 @@ def test_lists_lead_with_the_table_furthest_upstream(api, pages, monitor, run):
     first = incidents.pop("orders")
 
     assert lines(pages) == [(["orders"], ["clean", "daily", "large"])]
-    assert "1 rule fails, and 3 more downstream" in pages.get("/p/shop/").text
+    assert "orders filled · <strong>3 more downstream" in pages.get("/p/shop/").text
     assert (first["upstream"], {each["upstream"] for each in incidents.values()}) == (
         None,
         {first["id"]},
