@@ -3,10 +3,10 @@ from django.urls import include, path
 from projects.api.base import routes
 from projects.service_accounts import api, views
 
-_ONE = "service-accounts/<slug:name>/"
+_ONE = "members/service-accounts/<slug:name>/"
 
 project_pages = [
-    path("service-accounts/", views.account_list, name="service-accounts"),
+    path("members/service-accounts/", views.account_list, name="service-accounts"),
     path(_ONE, views.tokens, name="service-account"),
     path(f"{_ONE}role/", views.change_role, name="service-account-role"),
     path(f"{_ONE}delete/", views.delete, name="service-account-delete"),
@@ -14,5 +14,5 @@ project_pages = [
 ]
 project_api = [
     *routes(service_accounts=api.ServiceAccounts),
-    path(_ONE, include(routes(tokens=api.ServiceTokens))),
+    path("service-accounts/<slug:name>/", include(routes(tokens=api.ServiceTokens))),
 ]

@@ -116,7 +116,7 @@ def _count(factor: SecondFactor, is_right: bool, now: datetime) -> None:
     """By user and not by address: whoever gets this far has the password or a session."""
     factor.failures = 0 if is_right else factor.failures + 1
     if not is_right:
-        accounts.note(gettext_noop("entered a wrong code for"), factor.user)
+        accounts.note(gettext_noop("entered a wrong code for"), factor.user, actor=str(factor))
         runs, rest = divmod(factor.failures, _TRIES)
         if not rest:
             factor.locked_until = now + _FIRST_LOCK * min(

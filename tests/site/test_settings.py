@@ -118,3 +118,16 @@ def test_a_store_can_have_several_servers(tmp_path):
     url = "postgresql://weir:x@one:5432,two:5433/weir?target_session_attrs=read-write"
 
     assert read(tmp_path, "DATABASES['default']['HOST']", WEIR_DATABASE_URL=url) == "one,two"
+
+
+@pytest.mark.parametrize(
+    ("variables", "said"),
+    [
+        ({"WEIR_PASSWORDS": "off"}, "take all of WEIR_OIDC_ISSUER"),
+        ({"WEIR_OIDC_ISSUER": "https://login.example.com"}, "take all of WEIR_OIDC_ISSUER"),
+        ({"WEIR_OIDC_ISSUER": "http://login.example.com"}, "must start with https://"),
+        ({"WEIR_PASSWORDS": "of"}, "must be on or off"),
+    ],
+)
+def test_sign_on_that_is_half_set_up_or_unsafe_is_refused(tmp_path, variables, said):
+    assert said in read(tmp_path, "1", **variables)

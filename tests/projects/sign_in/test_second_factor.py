@@ -83,6 +83,7 @@ def test_guessing_is_stopped_for_longer_each_time(app, clock):
         assert f"in {minutes} min" in enter(app.now()).text
         clock.advance(minutes=minutes)
 
+    assert AuditEntry.objects.filter(actor="ann", action__contains="wrong code").count() == 10
     assert gets_in(app.now())
 
 

@@ -7,6 +7,7 @@ import pytest
 from django.core.exceptions import ValidationError
 
 from alerts.channels.kinds import KINDS
+from alerts.channels.kinds.base import Hook
 from alerts.models import Channel
 from checks.engines import engine_class
 from checks.engines.sources import Address
@@ -192,6 +193,18 @@ def test_a_source_reads_its_login_at_each_use(api, pages, vault, postgres, monke
     assert 'placeholder="file:password"' in pages.get(f"{path}edit/").text
 
 
+@pytest.mark.parametrize("kind", [kind for kind, each in KINDS.items() if issubclass(each, Hook)])
+def test_every_kind_of_hook_follows_its_url(api, vault, receiver, kind):
+    (vault / "url").write_text(receiver.url)
+    channel = api.post("channels/", name="hook", kind=kind, url="file:url")
+
+    (vault / "url").write_text(f"{receiver.url}/rotated\n")
+    api.post(f"channels/{channel['id']}/test/")
+    work()
+
+    assert receiver.requests[-1].path == "/hook/rotated"
+
+
 def test_a_channel_follows_its_secret_and_says_when_it_is_unusable(api, vault, receiver):
     (vault / "url").write_text(f"{receiver.url}/first")
     channel = api.post("channels/", name="hook", kind="webhook", url="file:url")
@@ -236,6 +249,23 @@ def test_a_named_secret_is_sent_and_kept_out_of_the_log(api, vault, receiver):
     work()
 
     assert "*** is wrong" in str(api.list("deliveries/"))
+
+
+def test_a_pagers_key_is_rotated_and_goes_only_where_a_site_admin_says(
+    api, project, vault, receiver
+):
+    (vault / "key").write_text("a" * 32)
+    pager = {"kind": "pagerduty", "base_url": receiver.url, "routing_key": "file:key"}
+    path = f"channels/{api.post('channels/', name='pager', **pager)['id']}/"
+    receiver.respond_with((202, '{"status": "success"}'))
+    elsewhere = {"base_url": f"{receiver.url}/mine", "routing_key": "file:key"}
+    assert "Only a site admin" in Api(member(project, "admin")).refusal(path, "patch", **elsewhere)
+
+    (vault / "key").write_text("b" * 32 + "\n")
+    api.post(f"{path}test/")
+    work()
+
+    assert [each.json["routing_key"] for each in receiver.requests] == ["b" * 32]
 
 
 def test_a_key_and_its_id_are_rotated_together(api, pages, vault):

@@ -16,7 +16,7 @@ os.environ["AUTHLIB_INSECURE_TRANSPORT"] = "1"
 app = oidc_provider_mock.app(require_nonce=True, access_token_max_age=timedelta(days=365))
 # Its own frame takes a style sheet from the internet.
 frame = '<!doctype html><link rel="icon" href="data:,">{% block content %}{% endblock %}'
-app.jinja_loader = jinja2.DictLoader({"_base.html": frame})
+app.jinja_loader = jinja2.ChoiceLoader([jinja2.DictLoader({"_base.html": frame}), app.jinja_loader])
 
 
 def signed(claims, how):
