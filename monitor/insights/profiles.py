@@ -14,6 +14,7 @@ from django.utils.translation import gettext_noop
 from checks.isolation.calls import Callback
 from checks.profiling import model, reports
 from checks.profiling.suggestions import Suggestion, as_rule_file, purpose
+from checks.rules import columns
 from checks.rules.model import DataObject
 from checks.rules.model import Rule as DescribedRule
 from monitor.jobs import reads
@@ -111,6 +112,9 @@ def add_rules(
         suggestion = _suggestion(job, name)
         if name not in added[job]:
             spec = suggestion.rule | {"reason": suggestion.reason} | shared
+            if gone := sorted(columns.used(spec, job.object.lost_columns)):
+                problem = _("{object} no longer has the column {column}. Suggest its rules again.")
+                raise ValidationError(problem.format(object=job.object, column=gone[0]))
             check = rules.draft_check(job.object, spec)
             changes.append(
                 (Rule(object=job.object), rules.spec_of(check.rule, user.default_owners))

@@ -94,8 +94,11 @@ def save_object(monitored: MonitoredObject, spec: dict[str, Any], now: datetime)
 def note_shared_names(project: Project) -> None:
     """Call it when objects come, go or are renamed. One that shares its name shows its source."""
     _name_sheets(project)
-    names = project.monitored.order_by().values("name").annotate(n=Count("source", distinct=True))
-    is_shared = Q(name__in=names.filter(n__gt=1).values("name"))
+    is_shared = Q()
+    for key in ("name", "full_name"):  # One may be typed without its schema.
+        names = project.monitored.exclude(**{key: ""}).order_by().values(key)
+        repeated = names.annotate(n=Count("source", distinct=True)).filter(n__gt=1)
+        is_shared |= Q(**{f"{key}__in": repeated.values(key)})
     project.monitored.filter(is_shared, shares_name=False).update(shares_name=True)
     project.monitored.filter(~is_shared, shares_name=True).update(shares_name=False)
 

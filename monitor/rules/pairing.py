@@ -72,7 +72,9 @@ def _renamed(data: QueryDict, against: dict[str, Any], pairs: dict[str, str]) ->
     if not (pairs and against) or (before := _by_name(against)) is None:
         return against
     stored = {str(new): old for old, new in before.items()}
-    rename = before | {stored.get(name, name): new for name, new in pairs.items()}
+    # A column that gets a new partner has lost the one that it had.
+    rename = {old: new for old, new in before.items() if new not in pairs.values()}
+    rename |= {stored.get(name, name): new for name, new in pairs.items()}
     more = YamlField(required=False).clean(data.get("against_more", "")) or {}
     if more.pop("rename", None):
         data["against_more"] = YamlField().prepare_value(more)

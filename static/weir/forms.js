@@ -192,12 +192,13 @@ on("click", "[data-selects-line]", (button) => {
   box.scrollTop = (box.scrollHeight * before.length) / lines.length - box.clientHeight / 2;
 });
 
-// A page that answers a post cannot be loaded again, so Back and Reload lead to data-returns-to.
+// A page that answers a post is not kept, so Back would end on the browser's error page. In the
+// history, it becomes a plain visit: to data-returns-to, or else to its own address.
 document.addEventListener("DOMContentLoaded", () => {
+  if (!document.body.hasAttribute("data-answers-post")) return;
   const form = document.querySelector("[data-returns-to]");
-  if (!form) return;
-  form.setAttribute("action", location.href);
-  history.replaceState(null, "", form.dataset.returnsTo);
+  form?.setAttribute("action", location.href);
+  history.replaceState(null, "", form?.dataset.returnsTo);
 });
 
 // The browser asks before a long form is left with its typing unsaved.

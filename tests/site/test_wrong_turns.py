@@ -25,6 +25,8 @@ def test_nothing_that_was_typed_is_lost_on_a_wrong_turn(request, site, page):
         back_from_a_trial_edits_the_same_rule(site, page)
         a_refused_upload_keeps_its_file(site, page)
         an_unticked_row_is_left_out_of_all_that_match(site, page)
+        back_from_a_bulk_edit_that_was_refused_leads_to_the_list(site, page)
+        columns_are_paired_with_pickers(site, page)
 
 
 def choose(page, template):
@@ -66,6 +68,7 @@ def another_template_keeps_the_sql(page):
     page.locator("[name=sql]").fill("id > 0")
     choose(page, "row_count")
     expect(page.locator("[name=alarm_number]")).to_have_value("7")
+    expect(page.locator("[name=alarm_kind][value=fixed]")).to_be_checked()
     choose(page, "row_condition")
     expect(page.locator("[name=sql]")).to_have_value("id > 0")
 
@@ -104,3 +107,29 @@ def an_unticked_row_is_left_out_of_all_that_match(site, page):
     click(page, "Suspend")
     expect(page.get_by_text("Suspended 58 rules.")).to_be_visible()
     assert page.url.endswith("?q=rule")
+
+
+def back_from_a_bulk_edit_that_was_refused_leads_to_the_list(site, page):
+    page.get_by_label("Tick rule 3", exact=True).check()
+    click(page, "Edit rules")
+    click(page, "Save")
+    expect(page.get_by_text("Choose what to change.")).to_be_visible()
+    page.get_by_label("Weak: it only alerts").check()
+    click(page, "Save")
+    expect(page.get_by_text("Changed 1 rule.")).to_be_visible()
+    page.go_back()
+    expect(page.get_by_label("All 59 that match")).to_be_visible()
+
+
+def columns_are_paired_with_pickers(site, page):
+    page.goto(f"{site.url}/p/shop/objects/1/rules/new/?template=dataset_match")
+    page.get_by_label("Its source").select_option("uploads")
+    page.get_by_label("Its name").fill("prices.csv")
+    page.locator("[name=ignore][value=dt]").check()
+    page.get_by_label("This table's column").select_option("dt")
+    page.get_by_label("The other table's column").select_option("price")
+    expect(page.locator("[name=ignore][value=dt]")).not_to_be_checked()
+    click(page, "Suggest keys and column pairs")
+    expect(page.locator("[name=cast_key]")).to_have_value("dt")
+    expect(page.get_by_label("The other table's column")).to_have_value("price")
+    expect(page.locator("[name=alarm_kind][value=fixed]")).to_be_checked()

@@ -251,6 +251,16 @@ def test_columns_are_paired_with_pickers_and_advice_on_a_cast_can_be_pasted(api,
     assert (again["against_theirs"], again["against_more"]) == (["contact"], [""])
 
 
+def test_a_pair_whose_other_column_is_gone_gives_way_to_the_suggested_one(pages, orders):
+    url = f"/p/shop/objects/{orders['id']}/rules/new/?template=dataset_match"
+    form = {"against_query": "SELECT id, email AS contact, amount, dt FROM orders"}
+    form |= {"against_ours": "email", "against_theirs": "mail"}
+
+    assert shown(submit(pages, url, action="suggest-pairs", **form))["against_theirs"] == [
+        "contact"
+    ]
+
+
 def test_a_suggestion_names_what_is_wrong(api, pages, orders):
     url = f"/p/shop/objects/{orders['id']}/rules/new/?template=dataset_match"
 

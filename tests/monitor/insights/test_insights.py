@@ -167,3 +167,12 @@ def test_a_table_that_is_no_daily_feed_starts_on_all_its_rows(api, pages, shop, 
     assert [bool(form["partition"].value()) for form in forms] == [True, False, False]
     rules = [api.get(f"profiles/{each['id']}/")["suggestions"][0]["rule"] for each in profiles]
     assert ["partition" in rule for rule in rules] == [True, False, False]
+
+
+def test_a_suggestion_for_a_column_that_is_gone_is_refused(api, shop, orders, profile):
+    shop.execute("ALTER TABLE orders RENAME COLUMN amount TO total")
+    api.post(f"objects/{orders['id']}/inspect/")
+    work()
+
+    assert "no longer has the column amount" in api.refusal(f"profiles/{profile['id']}/add-rules/")
+    assert not Rule.objects.exists()

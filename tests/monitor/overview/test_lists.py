@@ -4,7 +4,7 @@ import pytest
 
 from monitor.models import Rule, Run
 from projects.web import paging
-from tests.support.console import work
+from tests.support.console import connect, work
 from tests.support.forms import errors
 
 BULK = "/p/shop/rules/bulk/"
@@ -153,3 +153,11 @@ def test_running_many_asks_only_for_what_it_uses(pages, three):
     page = pages.post(BULK, {"action": "run", "ticked": three})
 
     assert list(page.context["form"].fields) == ["date"]
+
+
+def test_a_table_named_without_its_schema_still_shows_its_source(api, project, shop, orders):
+    connect(project, shop.url, "eu")
+
+    api.post("apply/", content="objects: [{source: eu, table: orders}]")
+
+    assert set(map(str, project.monitored.all())) == {"main.orders (default)", "orders (eu)"}
