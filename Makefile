@@ -17,7 +17,7 @@ demo: install
 	$(BIN)/weir demo --port $(PORT)
 
 test: install
-	$(BIN)/pytest --numprocesses 2 --dist loadgroup --engines all
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup --engines all --durations 15
 
 lint: install
 	$(BIN)/ruff check

@@ -1,3 +1,4 @@
+import gc
 import os
 
 import pytest
@@ -45,3 +46,8 @@ def pytest_runtest_makereport(item, call):
 def pytest_make_parametrize_id(val, argname):
     """Bytes stay out of ids: a compressed file holds the time, so workers would collect apart."""
     return argname if isinstance(val, bytes) else None
+
+
+def pytest_collection_finish():
+    """All that is loaded by now lasts, and the collector would walk it again and again."""
+    gc.freeze()

@@ -44,7 +44,7 @@ class GenericPostgreSQL(_Generic, PostgreSQLWarehouse):
 
 
 class GenericMySQL(_Generic, MySQLWarehouse):
-    kind, dialect, group = "generic-mysql", "mysql+pymysql", "mysql"
+    kind, dialect = "generic-mysql", "mysql+pymysql"
     gets_wrong = ["time zones"]  # The server has no time-zone tables.
     lacks = _LACKS | _WITH_ZONES
 

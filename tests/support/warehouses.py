@@ -64,6 +64,7 @@ class Warehouse:
     # The topics of the self-test that it fails.
     gets_wrong = []
     # One worker takes all the tests of a group, so that its server starts once. Default: its kind.
+    # Empty for none: a test on two groups' servers is in a third, and starts both on any worker.
     group = None
 
     def __init_subclass__(cls):
@@ -191,7 +192,7 @@ class PostgreSQLWarehouse(Warehouse):
 
 class MySQLWarehouse(Warehouse):
     kind = "mysql"
-    runs_by_default = False
+    runs_by_default, group = False, ""
     types = {"timestamp": "datetime(6)", "timestamptz": "timestamp(6) NULL"}
     running_sql = (
         "SELECT count(*) FROM information_schema.processlist "
@@ -294,7 +295,8 @@ def pytest_generate_tests(metafunc):
 
 def parameter(kind):
     chosen = WAREHOUSES.get(kind, Warehouse)
-    marks = [] if chosen.runs_by_default else [pytest.mark.xdist_group(chosen.group or kind)]
+    is_grouped = not chosen.runs_by_default and chosen.group != ""
+    marks = [pytest.mark.xdist_group(chosen.group or kind)] if is_grouped else []
     return pytest.param(kind, marks=marks)
 
 
