@@ -137,6 +137,16 @@ def _patterns(dialect: Dialect, value: Sql, column: ColumnInfo) -> Questions:
     return [(build.count(dialect.matches(text, pattern)), n) for pattern, n in found.items()]
 
 
+def _escape(topic: str, letter: str, pattern: str, count: int) -> Probe:
+    """For an escape such as \\b, which only some patterns have, and some servers refuse."""
+
+    def ask(dialect: Dialect, value: Sql, column: ColumnInfo) -> Questions:
+        return [(build.count(dialect.matches(dialect.exact_text(value, column), pattern)), count)]
+
+    needs = {"matches": lambda text, written: f"\\{letter}" in written.lower()}
+    return Probe(topic, Kind.TEXT, ["a b", "ab", "é", "b_1"], ask, needs, may_fail=True)
+
+
 def _replacing(dialect: Dialect, value: Sql, column: ColumnInfo) -> Questions:
     replaced = dialect.replace_all(dialect.exact_text(value, column), r"\s*[0-9]+", "#")
     return [(exp.Sum(this=exp.Length(this=replaced)), 9)]
@@ -238,8 +248,8 @@ TIME_ZONES = Probe(
     gettext_noop("time zones"),
     Kind.INSTANT,
     [
-        datetime(2026, month, 1, *clock, tzinfo=UTC)
-        for month, *clock in [(2, 4, 59), (2, 5, 0), (7, 3, 59), (7, 4, 0)]
+        datetime(2026, month, 1, hour, minute, tzinfo=UTC)
+        for month, hour, minute in [(2, 4, 59), (2, 5, 0), (7, 3, 59), (7, 4, 0)]
     ],
     _zones,
     _on({Kind.INSTANT}, "literal", "compare_time", "wall_clock"),
@@ -309,6 +319,8 @@ PROBES = [
         ),
     ),
     PATTERNS,
+    _escape(gettext_noop("word edges in patterns"), "b", r"\bb", 2),
+    _escape(gettext_noop("letters in patterns"), "w", r"^\w+$", 2),
     Probe(
         gettext_noop("replacing by pattern"),
         Kind.TEXT,

@@ -170,7 +170,7 @@ class GenericCatalogue(Catalogue):
 
     def _asked(self, name: str) -> str:
         dialect = self._sqlalchemy
-        return dialect.normalize_name(name) if dialect.requires_name_normalize else name  # type: ignore[no-any-return]
+        return dialect.normalize_name(name) if dialect.requires_name_normalize else name
 
 
 class InformationSchema(GenericCatalogue):

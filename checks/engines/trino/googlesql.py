@@ -5,7 +5,12 @@ from sqlglot import exp
 from checks.sql import build, times
 from checks.sql.build import Sql
 
-_MOVES = {exp.DateAdd: 1, exp.TimestampAdd: 1, exp.DateSub: -1, exp.TimestampSub: -1}
+_MOVES: dict[type[Sql], int] = {
+    exp.DateAdd: 1,
+    exp.TimestampAdd: 1,
+    exp.DateSub: -1,
+    exp.TimestampSub: -1,
+}
 _FRACTIONS = ("MILLISECOND", "MICROSECOND")
 
 

@@ -21,6 +21,8 @@ RULES = {
     "key": (duplicates("s"), 0),
     "list": (outliers("s", allowed=["a"]), 2),
     "pattern": (outliers("s", allowed_regex="a"), 1),
+    "edge": (outliers("s", allowed_regex=r"a\b"), 1),
+    "word": (outliers("s", allowed_regex=r"^\w$"), 1),
     "sum": (metric("sum", "n"), 6),
     "range": (outliers("x", min=0), 1),
     "orphans": (reference(["n"], "u"), 2),
@@ -37,12 +39,14 @@ def rewriting(old, new):
 
 # What is wrong with the server or its dialect, and the rules that rely on it.
 FAULTS = {
-    "letter case": (rewriting('COLLATE "binary"', "COLLATE nocase"), "key list pattern"),
+    "letter case": (rewriting('COLLATE "binary"', "COLLATE nocase"), "key list pattern edge word"),
     "trailing spaces": (
         (DuckDBDialect, "exact_text", lambda self, value, column: build.call("rtrim", value)),
-        "key list pattern",
+        "key list pattern edge word",
     ),
-    "patterns": (rewriting("REGEXP_MATCHES", "REGEXP_FULL_MATCH"), "pattern"),
+    "patterns": (rewriting("REGEXP_MATCHES", "REGEXP_FULL_MATCH"), "pattern edge word"),
+    "word edges": (rewriting(r"\b", "y"), "edge"),
+    "letters": (rewriting(r"\w", r"[\pL\d_]"), "word"),
     "outer joins": (rewriting("LEFT JOIN", "JOIN"), "orphans"),
     "NaN": (rewriting("'NaN'", "NULL"), "range"),
     "time zones": (rewriting("America/New_York", "EST"), "window"),
