@@ -13,17 +13,18 @@ from projects.jobs.jobs import State
 from projects.models import Project
 
 # How long an alarm waits at most for the runs of related tables, and how often it looks.
-LONGEST_WAIT = timedelta(minutes=1)
+_LONGEST_WAIT, _LONGEST_WAIT_IF_BLOCKING = timedelta(minutes=1), timedelta(seconds=15)
 _LOOK_EVERY = timedelta(seconds=3)
 _AFFECTED_NAMED = 5
 
 
 def wait_until(delivery: Delivery, items: Sequence[Item], now: datetime) -> datetime | None:
-    """If it should wait for alarms that may be folded with its own. One that blocks never does."""
-    latest = delivery.created_at + LONGEST_WAIT
+    """If it should wait for alarms that may be folded with its own."""
+    is_blocking = any(item.is_forced for item in items)
+    latest = delivery.created_at + (_LONGEST_WAIT_IF_BLOCKING if is_blocking else _LONGEST_WAIT)
     if not delivery.channel.transport_class.groups or delivery.attempts or now >= latest:
         return None
-    if any(item.is_forced or item.kind != "alarm" for item in items):
+    if any(item.kind != "alarm" or not item.incident for item in items):
         return None
     folding = Folding(delivery.channel.project, is_for_alarms=True)
     if not (related := _related(folding, items)):

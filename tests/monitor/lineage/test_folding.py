@@ -109,7 +109,7 @@ def test_tables_that_feed_each_other_are_all_listed(api, pages, monitor, manifes
 
 
 def test_a_folded_block_keeps_its_place_its_message_and_its_gate(
-    api, pages, monitor, run, mailbox, settings
+    api, pages, monitor, run, mailbox, settings, clock
 ):
     settings.WEIR_GATE_HOLD_SECONDS = 0
     monitor("daily", task="publish", **MAIL)
@@ -118,6 +118,9 @@ def test_a_folded_block_keeps_its_place_its_message_and_its_gate(
     waiting = api.post("runs/", object=ids["orders"], date=BAD)
     Run.objects.filter(pk=waiting["id"]).update(due_at="2027-01-01T00:00Z")
     api.post("tasks/publish/gate/", 503, date=BAD, attempt="1")
+    work()
+    api.post("tasks/publish/gate/", 409, date=BAD, attempt="1")
+    clock.advance(seconds=15)
     work()
 
     (mail,) = mailbox.messages
@@ -131,6 +134,19 @@ def test_a_folded_block_keeps_its_place_its_message_and_its_gate(
     pages.post(html.unescape(link), shown(form) | {"reason": "Reloading."})
     assert {each["status"] for each in by_target(api).values()} == {"acknowledged"}
     api.post("tasks/publish/gate/", 409, date=BAD, attempt="1")
+
+
+def test_the_alarms_of_one_gate_share_a_message(api, monitor, mailbox, settings, clock):
+    settings.WEIR_GATE_HOLD_SECONDS = 0
+    monitor(*TABLES, task="publish", **MAIL)
+    api.post("tasks/publish/gate/", 503, date=BAD, attempt="1")
+    work()
+    clock.advance(seconds=3)
+    work()
+
+    (mail,) = mailbox.messages
+    assert mail["subject"] == "[shop] Alarm: orders filled on orders, and 3 more downstream"
+    assert text(mail).count("It has blocked the task publish") == 4
 
 
 def test_alarms_of_one_round_share_a_message_that_says_what_is_affected(
