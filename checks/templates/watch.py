@@ -1,7 +1,7 @@
 from fractions import Fraction
 from typing import ClassVar
 
-from checks.base.language import _, first_few, gettext_noop
+from checks.base.language import _, gettext_noop
 from checks.measure.metrics import Computed, Metric, Reading, Trace
 from checks.tables.rows import Rows
 from checks.templates.base import Context, Template
@@ -39,8 +39,10 @@ class Watch(WatchSettings, Template):
 
     def describe(self, reading: Reading) -> str:
         details = reading.details
-        if summaries := [each["summary"] for each in details["findings"]]:
-            return first_few(summaries, 3)
+        if details["findings"]:
+            first, *others = details["findings"]
+            more = _(" Further findings: {count}.").format(count=len(others)) if others else ""
+            return (first["message"] + more).removesuffix(".")
         nothing = _("Nothing unusual in the {rows:,} rows of {day}")
         if details["chosen"]["time_column"] is None:
             nothing = _("Nothing unusual in the table's {rows:,} rows")

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from checks.base.language import _
-from checks.watch.settings import SIGNALS, Ignored
+from checks.base.errors import without_rows
+from checks.watch.settings import Ignored
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -16,12 +16,13 @@ class Finding:
     column: str | None = None
     # A column and one of its values.
     segment: tuple[str, str] | None = None
+    # What it quotes from rows is marked, so that it can be left out.
     message: str
     # Whether something that always held has stopped holding, which is nearly always a fault.
     is_invariant: bool = False
     # Columns whose alarms have the same cause.
     others: Sequence[str] = ()
-    chart: Mapping[str, list[Any]] | None = None
+    chart: Mapping[str, Any] | None = None
     # A SQL condition for its rows.
     where: str | None = None
     # A rule, as in a rule file, that would catch it.
@@ -34,17 +35,6 @@ class Finding:
             :16
         ]
 
-    @property
-    def summary(self) -> str:
-        """It holds nothing from the rows."""
-        label = _(SIGNALS[self.signal])
-        if self.column and self.segment and self.segment[0] != self.column:
-            sentence = _("{signal} in {column}, for one {by}")
-            return sentence.format(signal=label, column=self.column, by=self.segment[0])
-        if self.column:
-            return _("{signal} in {column}").format(signal=label, column=self.column)
-        return label
-
     def as_json(self) -> dict[str, Any]:
         return {
             "id": self.id,
@@ -52,7 +42,7 @@ class Finding:
             "column": self.column,
             "segment": self.segment and dict([self.segment]),
             "message": self.message,
-            "summary": self.summary,
+            "summary": without_rows(self.message),
             "invariant": self.is_invariant,
             "chart": self.chart,
             "where": self.where,

@@ -13,8 +13,9 @@ from checks.watch.judging import invariants
 from checks.watch.judging.distances import distances
 from checks.watch.reading.days import DAY
 from checks.watch.reading.totals import Floats
+from checks.watch.reading.values import AN_IDENTIFIER
 from checks.watch.series.measures import MEASURES, Measure
-from checks.watch.series.series import Series, Subject
+from checks.watch.series.series import Series, Subject, median
 
 # On an unusual day, what moves by itself must move by so many times its least change.
 _ON_A_HOLIDAY = 5
@@ -53,6 +54,11 @@ class Alarm:
     @property
     def shown(self) -> float:
         return float(self.series.shown[len(self.misses) - 1])
+
+    def was_mostly(self, share: float) -> bool:
+        """Whether nearly all earlier days had just this share."""
+        earlier = self.series.shown[: len(self.misses) - 1]
+        return bool(np.sum(earlier == share) > 0.8 * np.sum(~np.isnan(earlier)))
 
     def band(self) -> tuple[Floats, Floats, Floats]:
         """By day and in the user's terms: the lowest that would pass, the forecast, the highest."""
@@ -101,7 +107,8 @@ class History:
             scaled[:, :-1][moves[:, None] & holidays] = np.nan
         is_daily = (self.days[place] - self.days[0]).days == place
         found = distances(series, scaled, noise, is_daily=is_daily, persists=self.persists)
-        scores = found.scores / np.where(moves, _restlessness(series, found.scores), 1)
+        allowance = _restlessness(series, found.scores) + _bulk(series, shown, found.scores)
+        scores = found.scores / np.where(moves, allowance, 1)
         may_be_broken = invariants.may_be_broken(shown)
         alarms = []
         for n in np.flatnonzero(may_be_broken | (scores > NEARLY)):
@@ -132,3 +139,17 @@ def _restlessness(series: Sequence[Series], scores: Floats) -> Floats:
     factor = max(1, np.quantile(list(worst.values()), 0.6) / _RESTLESS_DAY) if len(worst) > 4 else 1
     is_a_cause = [MEASURES[each.subject.measure].signal in ("rows", "hours") for each in series]
     return np.where(is_a_cause, 1, factor)
+
+
+def _bulk(series: Sequence[Series], shown: Floats, scores: Floats) -> Floats:
+    """By series: how much more of the day than usual is one customer's, who can tilt the rest."""
+    tops = [
+        shown[n, -1] - median(shown[n, :-1])
+        for n, each in enumerate(series)
+        if each.subject.measure == "top" and AN_IDENTIFIER.search(str(each.subject.column))
+        if scores[n] <= 1
+    ]
+    is_tilted = [
+        each.subject.measure != "top" and each.subject.column is not None for each in series
+    ]
+    return np.where(is_tilted, np.nanmax([0, *tops]), 0)

@@ -76,7 +76,9 @@ def _of_column(related: list[Alarm], fewer_rows: bool) -> Cause:
     lead = min(leading, key=lambda each: (_ORDER[each.subject.measure], -each.score))
     mixed = [each for each in related if each.subject.measure == "share"]
     is_only_a_mix = all(each.measure.moves_by_itself for each in leading) and lead.shown != 1
-    is_rescaled = any(each.subject.measure in ("size", "segment size") for each in leading)
+    is_rescaled = any(
+        each.subject.measure in ("size", "size of values", "segment size") for each in leading
+    )
     if mixed and is_only_a_mix and (not is_rescaled or max(m.score for m in mixed) > most / 2):
         # With rows missing it is the value that fell, and otherwise the one that rose.
         lead = max(mixed, key=lambda e: abs(e.miss) * (1.25 if (e.miss < 0) == fewer_rows else 1))

@@ -11,25 +11,17 @@ from checks.watch.reading.totals import Floats
 from checks.watch.series.measures import MEASURES
 from checks.watch.series.series import Series, mean, median
 
-
-@dataclass
-class Tuning:
-    # Real tails are long and lopsided. The second worst earlier day on the same side is taken to
-    # be at most this many deviations out, and so is the worst, unless it is far worse.
-    tail: float = 2.0
-    far_worse: float = 1.4
-    # A table can be steadier than chance, as when each sensor reports once an hour.
-    steadiest: float = 0.4
-    # Of a column's series of one measure, today's worst must beat the second worst day by so much.
-    siblings: float = 1.5
-    # What moves from day to day by much more than chance has longer tails.
-    restless: float = 0.12
-    # The limits grow by this many parts in the number of earlier days.
-    few_days: float = 5
-    scale: float = 0.92
-
-
-TUNING = Tuning()
+# Real tails are long and lopsided. The second worst earlier day on the same side is taken to be
+# at most this many deviations out, and so is the worst, unless it is far worse.
+_TAIL, _FAR_WORSE = 2.0, 1.4
+# A table can be steadier than chance, as when each sensor reports once an hour.
+_STEADIEST = 0.4
+# Of a column's series of one measure, today's worst must beat the second worst day by so much.
+_SIBLINGS = 1.5
+# What moves from day to day by much more than chance has longer tails.
+_RESTLESS = 0.12
+# The measures' limits hold for a full history, and grow as it gets shorter.
+_FEW_DAYS, _USUAL_DAYS = 5, 59
 
 
 @dataclass(frozen=True)
@@ -63,9 +55,9 @@ def distances(
     far = np.abs(misses) / deviation
     far[~((np.abs(misses) >= least) & (misses * side >= 0))] = 0
     days = np.maximum(np.isfinite(scaled[:, :-1]).sum(axis=1, keepdims=True), 1)
-    restlessness = np.clip(deviation[:, -1:] / noise[:, -1:], 1, 10) ** TUNING.restless
-    limit = limit * TUNING.scale * restlessness * (1 + TUNING.few_days / days)
-    limit = np.maximum(limit, TUNING.siblings * _second_worst_of_siblings(series, far))
+    restlessness = np.clip(deviation[:, -1:] / noise[:, -1:], 1, 10) ** _RESTLESS
+    limit = limit * restlessness * (1 + _FEW_DAYS / days) / (1 + _FEW_DAYS / _USUAL_DAYS)
+    limit = np.maximum(limit, _SIBLINGS * _second_worst_of_siblings(series, far))
     scores = np.nan_to_num(far[:, -1] / limit[:, 0], posinf=0)
     return Distances(scores, misses, np.maximum(limit * deviation, least))
 
@@ -114,12 +106,12 @@ def _deviations(misses: Floats, noise: Floats, scaled: Floats) -> Floats:
     for sign, ends in ((1, ordered[:, -3:]), (-1, -ordered[:, 2::-1])):
         third, second, worst = ends.T[..., None]
         tail = np.where(sign * misses >= second, third, second)
-        tail[:, -1:] = np.minimum(worst, TUNING.far_worse * second)
-        tails.append(tail / TUNING.tail)
+        tail[:, -1:] = np.minimum(worst, _FAR_WORSE * second)
+        tails.append(tail / _TAIL)
     spread = 1.48 * np.nan_to_num(median(np.abs(misses[:, :-1])))[:, None]
     observed = np.maximum(spread, np.where(misses > 0, *tails))
     third_worst = np.maximum(ordered[:, -3], -ordered[:, 2])[:, None]
-    steadiness = np.clip(third_worst / noise / 1.2, TUNING.steadiest, 1)
+    steadiness = np.clip(third_worst / noise / 1.2, _STEADIEST, 1)
     # A share that is mostly none or all has had no chance to show how steady it is.
     is_at_an_end = np.abs(np.abs(median(scaled[:, :-1]) - np.pi / 4) - np.pi / 4) < 1.5 * median(
         noise

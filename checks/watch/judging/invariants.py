@@ -26,28 +26,42 @@ def is_broken(series: Series, shown: Floats, miss: float) -> bool:
     share, whole, earlier = shown[day], series.whole[day], shown[:day][~np.isnan(shown[:day])]
     if invariant is Invariant.VARIES:
         return bool(series.scaled[day] > _ALIKE) and _was_never(earlier > 0, fewest_days=7)
-    if invariant is Invariant.NOT_ALL:
+    if invariant is Invariant.NOT_A_WHOLE_SEGMENT:
         is_telling = whole >= _FEWEST_IN_A_SEGMENT and miss > 0.8
         return bool(share == 1 and is_telling) and _was_never(earlier == 1, fewest_days=7)
-    if invariant is Invariant.SOME:
-        if share > 0 or not _was_never(earlier == 0):
-            return False
-        usual = np.sqrt(quantile(earlier[earlier > 0], 0.1) * median(earlier[earlier > 0]))
-        return bool(-np.log1p(-min(float(usual), 0.9)) / (2 * series.noise[day]) ** 2 > _ABSENT)
+    # As many independent rows would have this noise.
+    independent = 1 / (2 * series.noise[day]) ** 2
+    # A day of far fewer rows may have lacked a kind of row by chance.
+    as_large = shown[:day][(series.noise[:day] < 1.5 * series.noise[day]) & ~np.isnan(shown[:day])]
+    as_large = as_large if len(as_large) >= FEWEST_DAYS else earlier
+    if invariant is Invariant.NOTHING_NEW:
+        comes_in_runs = whole > 16 * independent
+        least = max(_LEAST_SHARE, 0.3 / max(len(earlier), 1), _FEWEST_ROWS / whole)
+        return not comes_in_runs and _has_appeared(share, earlier, least)
     is_of_keys = series.subject.measure == "repeats"
     evidence = _KEYS_OF_EVIDENCE if is_of_keys else _ROWS_OF_EVIDENCE
     least = min(_LEAST_SHARE, evidence / max(np.nansum(series.whole[:day]), 1))
     # So few days have had little chance to show an exception.
     if len(earlier) < FEWEST_DAYS and not is_of_keys:
         least = 0.15 / max(len(earlier), 1)
-    if invariant is Invariant.NOTHING_NEW:
-        if (2 * series.noise[day]) ** 2 * whole > 16:  # Its rows come in runs of one value.
-            return False
-        least = max(_LEAST_SHARE, 0.3 / max(len(earlier), 1))
-    least = max(least, _FEWEST_ROWS / whole) * (1 - 1e-6)
-    if share >= least and _was_never(earlier > 0):
-        return True
-    return invariant is Invariant.NONE_OR_ALL and 1 - share >= least and _was_never(earlier < 1)
+    least = max(least, _FEWEST_ROWS / whole)
+    return (
+        (Invariant.NONE in invariant and _has_appeared(share, earlier, least))
+        or (Invariant.ALL in invariant and _has_appeared(1 - share, 1 - earlier, least))
+        or (Invariant.SOME in invariant and _has_vanished(share, as_large, independent))
+        or (Invariant.NOT_ALL in invariant and _has_vanished(1 - share, 1 - as_large, independent))
+    )
+
+
+def _has_appeared(share: float, earlier: Floats, least: float) -> bool:
+    return bool(share >= least * (1 - 1e-6)) and _was_never(earlier > 0)
+
+
+def _has_vanished(share: float, earlier: Floats, independent_rows: float) -> bool:
+    if share > 0 or not _was_never(earlier == 0):
+        return False
+    usual = float(np.sqrt(quantile(earlier[earlier > 0], 0.1) * median(earlier[earlier > 0])))
+    return bool(-np.log1p(-min(usual, 0.9)) * independent_rows > _ABSENT)
 
 
 def may_be_broken(shown: Floats) -> Flags:

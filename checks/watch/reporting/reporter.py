@@ -82,26 +82,20 @@ class Reporter:
         alarm, name = cause.alarm, cause.alarm.subject.column
         measure = alarm.subject.measure.removeprefix("segment ")
         only = {"filter": self._written(segment)} if segment and alarm.subject.segment else {}
-        low, expected, high = (float(end[-1]) for end in alarm.band())
-        limit = "value > 0" if alarm.is_invariant else f"percent > {_rounded(100 * high)}%"
         if measure == "repeats":
-            return self.rule(template="duplicates", columns=list(self.key), alarm=limit)
+            return self.rule(template="duplicates", columns=list(self.key), alarm=_limit(alarm))
         if measure in ("nulls", "lone nulls"):
-            limit = (
-                limit if alarm.subject.measure == "nulls" else f"percent > {_rounded(100 * high)}%"
-            )
-            return self.rule(template="nulls", columns=[name], alarm=limit, **only)
+            return self.rule(template="nulls", columns=[name], alarm=_limit(alarm), **only)
         if measure == "share" and offending and alarm.miss < 0:
             limit = "value < 1" if cause.signal == "vanished" else "dynamic"
             return self.rule(template="row_count", filter=self._written(offending), alarm=limit)
         if measure == "rows":
             return self.rule(template="row_count", alarm="dynamic")
         if offending is not None:
-            share = high if alarm.miss > 0 else 1 - low
-            is_never = alarm.is_invariant and abs(expected - (alarm.miss < 0)) < 0.1
-            limit = "value > 0" if is_never else f"percent > {_rounded(100 * share)}%"
             sql = self._written(build.negate(build.is_true(offending)))
-            return self.rule(template="row_condition", sql=sql, alarm=limit, about=[name], **only)
+            return self.rule(
+                template="row_condition", sql=sql, alarm=_limit(alarm), about=[name], **only
+            )
         if name and self.columns[name].family is Family.NUMBER:
             return self.rule(
                 template="field_metric", column=name, function="avg", alarm="dynamic", **only
@@ -128,8 +122,7 @@ def chart(
     }
 
 
-def _chart(alarm: Alarm, days: Sequence[date]) -> dict[str, list[Any]] | None:
-    """Shares are in percent."""
+def _chart(alarm: Alarm, days: Sequence[date]) -> dict[str, Any] | None:
     if alarm.subject.measure == "segment stuck":
         return None
     low, _expected, high = alarm.band()
@@ -139,7 +132,18 @@ def _chart(alarm: Alarm, days: Sequence[date]) -> dict[str, list[Any]] | None:
         "lone nulls",
     )
     factor = 100 if is_a_share else 1
-    return chart(days, factor * shown, (factor * low, factor * high) if alarm.score > 1 else ())
+    found = chart(days, factor * shown, (factor * low, factor * high) if alarm.score > 1 else ())
+    return found | ({"unit": "%"} if is_a_share else {})
+
+
+def _limit(alarm: Alarm) -> str:
+    """For a rule that counts the offending rows."""
+    if alarm.is_invariant and alarm.was_mostly(alarm.miss < 0):
+        return "value > 0"
+    low, expected, high = (float(end[-1]) for end in alarm.band())
+    halfway = (expected + alarm.shown) / 2
+    edge = halfway if alarm.score <= 1 else high if alarm.miss > 0 else low
+    return f"percent > {_rounded(100 * (edge if alarm.miss > 0 else 1 - edge))}%"
 
 
 def _rounded(number: float) -> float:

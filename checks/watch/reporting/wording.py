@@ -1,5 +1,6 @@
 """An alarm as a sentence with its value and what was expected."""
 
+from checks.base.errors import quoted
 from checks.base.language import _, first_few, gettext_noop
 from checks.base.numbers import show
 from checks.watch.judging.alarms import Alarm
@@ -54,7 +55,7 @@ _FIGURES = {
     "first minute": gettext_noop("The day's first row is at {figure}."),
     "last minute": gettext_noop("The day's last row is at {figure}."),
 }
-_SAME = {"coarse values": "coarse", "lookalikes": "new values"}
+_SAME = {"coarse values": "coarse", "lookalikes": "new values", "size of values": "size"}
 _STEPS = {
     Precision.HUNDREDS: "100",
     Precision.TENS: "10",
@@ -76,14 +77,14 @@ def message(cause: Cause, totals: Totals, family: Family | None, time: str, key:
         wordings = _SHARES | _FIGURES | (_LAGS if family is Family.LAG else {})
         found = _(wordings[measure]).format(
             column=alarm.subject.column,
-            value=key if measure == "repeats" else _value(alarm, measure, totals, family),
+            value=key if measure == "repeats" else _value(alarm, measure, totals),
             share=_share(alarm) if measure in _SHARES else "",
             figure=_figure(measure, alarm.shown),
             time=time,
         )
         sentences = [found, _expected(alarm, measure)]
     if cause.segment and measure != "share":
-        by, value = cause.segment
+        by, value = cause.segment[0], quoted(cause.segment[1])
         if alarm.subject.segment:
             sentences[0] = _("Where {by} is {value}: {finding}").format(
                 by=by, value=value, finding=sentences[0]
@@ -114,9 +115,8 @@ def _share(alarm: Alarm) -> str:
     )
 
 
-def _value(alarm: Alarm, measure: str, totals: Totals, family: Family | None) -> str:
+def _value(alarm: Alarm, measure: str, totals: Totals) -> str:
     column, value = str(alarm.subject.column), str(alarm.subject.value)
-    quoted = "'{}'".format if family is Family.TEXT else str
     if measure in ("new values", "new key", "new type"):
         figure = "types" if measure == "new type" else "values"
         return first_few(list(map(quoted, new_values(totals, column, figure))))
@@ -127,13 +127,9 @@ def _value(alarm: Alarm, measure: str, totals: Totals, family: Family | None) ->
         return _STEPS[Precision(int(value))]
     if measure == "above":
         return _figure("size", values.highest_of(int(value)))
-    return (
-        f"{value:0>2}:00"
-        if measure == "before hour"
-        else quoted(value)
-        if measure == "share"
-        else value
-    )
+    if measure == "before hour":
+        return f"{value:0>2}:00"
+    return quoted(value) if measure in ("share", "key") else value
 
 
 def _figure(measure: str, figure: float) -> str:
@@ -145,10 +141,8 @@ def _figure(measure: str, figure: float) -> str:
 
 
 def _expected(alarm: Alarm, measure: str) -> str:
-    earlier = alarm.series.shown[: len(alarm.misses) - 1]
-    earlier = earlier[earlier == earlier]
-    if measure in _SHARES and (earlier == 0).sum() > 0.8 * len(earlier):
+    if measure in _SHARES and alarm.was_mostly(0):
         return _("Expected none.")
-    if measure in _SHARES and (earlier == 1).sum() > 0.8 * len(earlier):
+    if measure in _SHARES and alarm.was_mostly(1):
         return _("Expected all.")
     return _("Expected about {figure}.").format(figure=_figure(measure, alarm.band()[1][-1]))

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from checks.watch.reading.totals import Floats, Totals
-from checks.watch.reading.values import TRAIT_ROOM, Family, Precision
+from checks.watch.reading.values import AN_IDENTIFIER, TRAIT_ROOM, Family, Precision
 from checks.watch.series.series import (
     Series,
     Subject,
@@ -72,6 +72,15 @@ class ColumnTotals:
     def comes_in_runs(self) -> bool:
         """Whether a few values, such as one user's age, can fill a day by chance."""
         return self.clumping > 3
+
+    @property
+    def is_identifier(self) -> bool:
+        return bool(AN_IDENTIFIER.search(self.name))
+
+    @property
+    def has_telling_digits(self) -> bool:
+        """Whether the share of its rows with a round number says anything."""
+        return not (self.comes_in_runs or self.is_identifier)
 
     @cached_property
     def nonzero(self) -> Floats:

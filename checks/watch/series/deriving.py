@@ -5,8 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 from rapidfuzz.distance import OSA
 
+from checks.watch.reading.arrival import FEWEST_DAYS
 from checks.watch.reading.totals import Floats, Grid, Totals
-from checks.watch.reading.values import AN_IDENTIFIER, Family, Precision, Trait, size_of
+from checks.watch.reading.values import Family, Precision, Trait, lowest_of, size_of
 from checks.watch.series import segments
 from checks.watch.series.column_totals import ColumnTotals
 from checks.watch.series.series import (
@@ -63,7 +64,11 @@ def _first_seen(counts: Floats) -> Floats:
 
 def _of_table(totals: Totals) -> Iterator[Series]:
     table, rows = totals.get("table"), at_least(totals.rows)
-    yield Series(Subject("rows"), Scale.LOGARITHM, rows, np.log(rows), 1 / np.sqrt(rows), 0.12)
+    usual = median(rows[:-1])
+    # Some tables get the same number of rows each day, such as one for each shop.
+    is_fixed = np.count_nonzero(rows == usual) > max(0.9 * np.count_nonzero(rows > 0), FEWEST_DAYS)
+    noise = 0 * rows + (0.01 if is_fixed else 1 / np.sqrt(usual))
+    yield Series(Subject("rows"), Scale.LOGARITHM, rows, np.log(rows), noise, 0.12)
     yield from shares([Subject("repeats")], table.row("repeats"), at_least(table.row("keyed")))
     if table.row("last minute").any():
         for end in ("first minute", "last minute"):
@@ -187,8 +192,22 @@ def _of_numbers(column: ColumnTotals) -> Iterator[Series]:
     yield Series(
         column.subject("size"), Scale.LOGARITHM, np.exp(logs), logs, noise, 0.1 * max(spread, 1)
     )
-    if not AN_IDENTIFIER.search(column.name):
+    if not column.is_identifier:
+        if column.comes_in_runs:
+            yield _size_of_values(column)
         yield from _of_distribution(column)
+
+
+def _size_of_values(column: ColumnTotals) -> Series:
+    """Where one value can fill many rows, the distinct values vary less than the rows do."""
+    counts = column.distinct_values[column.sizes != 0]
+    logs = np.log([lowest_of(abs(size) + 0.5) for size in column.sizes[column.sizes != 0]])
+    distinct = at_least(counts.sum(axis=0), 3)
+    typical = logs @ counts / distinct
+    spread = float(np.sqrt(mean(np.maximum(logs**2 @ counts / distinct - typical**2, 0)[:-1])))
+    noise = spread / np.sqrt(distinct) + 0.01
+    subject, least = column.subject("size of values"), 0.2 * max(spread, 1)
+    return Series(subject, Scale.LOGARITHM, np.exp(typical), typical, noise, least)
 
 
 def _of_distribution(column: ColumnTotals) -> Iterator[Series]:
@@ -221,7 +240,7 @@ def _of_precision(column: ColumnTotals) -> Iterator[Series]:
     subjects = [column.subject("coarse values", int(each)) for each in _PRECISIONS]
     found = shares(subjects, is_coarse @ column.distinct_values, distinct)
     yield from (each._replace(counts_values=True) for each in found)
-    if not (column.comes_in_runs or AN_IDENTIFIER.search(column.name)):
+    if column.has_telling_digits:
         subjects = [column.subject("coarse", int(each)) for each in _PRECISIONS]
         yield from shares(subjects, is_coarse @ column.rows, column.nonzero, column.clumping)
 

@@ -63,7 +63,7 @@ class _Split:
         varied = nonzero / at_least(self._get("varies"))
         for name, step in (("tens", Precision.TENS), ("whole", Precision.WHOLE)):
             is_measured = Figure(name, column.name, self._by) in self._totals.grids
-            if is_measured and not (step is Precision.TENS and column.comes_in_runs):
+            if is_measured and (step is Precision.WHOLE or column.has_telling_digits):
                 everywhere = column.as_coarse_as(step) @ column.rows, column.nonzero
                 inside = self._get(name) - zero, varied
                 yield from self._shares(
@@ -104,6 +104,10 @@ class _Split:
         top = median((column.sample.row("top") / column.filled)[:-1])
         chance = np.minimum(top * column.filled / filled, np.sqrt(top)) if column.is_listed else top
         surprise = is_stuck * -np.log(np.minimum(chance, 0.999)) * (independent - 1)
+        if column.is_listed and column.family is Family.NUMBER:
+            # A value that is the segment's usual mean has always filled most of it.
+            logs = self._get("logs") / filled
+            surprise *= ~(np.abs(logs - median(logs[:, :-1])[:, None]) < 0.1 * column.log_spread)
         yield from self._each("segment stuck", Scale.PLAIN, (is_stuck, surprise, filled, filled), 0)
 
     def _each(

@@ -1,6 +1,7 @@
 """What watch finds in the newest day, with nothing remembered."""
 
 import json
+import re
 from datetime import timedelta
 
 import pytest
@@ -149,7 +150,7 @@ def test_a_healthy_table_passes_and_shows_what_was_chosen(warehouse):
 
 
 @on_duckdb
-def test_only_the_message_of_a_finding_tells_what_rows_hold(warehouse):
+def test_a_summary_leaves_out_what_rows_hold(warehouse):
     load(warehouse, orders(broken=changing("status", lambda _: "refunded", in_the_south)))
 
     result = watch(warehouse)
@@ -158,9 +159,11 @@ def test_only_the_message_of_a_finding_tells_what_rows_hold(warehouse):
     south = sum(map(in_the_south, orders_of(LAST)))
     assert finding["message"].startswith(f"status has new values in {south} of ")
     assert finding["message"].endswith(
-        "'refunded'. Expected none. The change is where region is south."
+        "«refunded». Expected none. The change is where region is «south»."
     )
-    assert result.message == "New values in status, for one region."
+    assert result.message == finding["message"]
+    assert finding["summary"] == re.sub("refunded|south", "…", finding["message"])
+    assert finding["chart"]["unit"] == "%"
     assert len(finding["chart"]["periods"]) == len(finding["chart"]["values"]) == 30
     assert warehouse.execute(f"SELECT count(*) FROM t WHERE {finding['where']}") == [(south,)]
 
