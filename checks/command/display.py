@@ -11,6 +11,8 @@ from functools import cache
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
+from checks.base.grouping import grouped
+from checks.base.language import first_few
 from checks.base.numbers import floored_percent
 from checks.judge.results import Result, Status, score
 from checks.judge.scores import scores
@@ -33,6 +35,7 @@ _FIELDS = ("description", "completed:,.0f")
 _WIDTH_IN_A_LOG = 200
 _PLAIN = re.compile(r"(?!NULL$)[\w.:+-]{1,200}")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+_TABLES_NAMED = 10
 _BARS = "▁▂▃▄▅▆▇█"
 
 
@@ -114,9 +117,11 @@ def print_watched(results: Sequence[Result], *, is_verbose: bool = False) -> Non
     from rich.text import Text
 
     console, order = _console(), list(reversed(Status))
-    for result in sorted(results, key=lambda each: order.index(each.status)):
-        if result.status is Status.PASS and not is_verbose:
-            continue
+    shown = [each for each in results if is_verbose or each.status is not Status.PASS]
+    shown.sort(key=lambda each: order.index(each.status))
+    # Tables of which the same is said, as after a holiday or an outage, share an entry.
+    for alike in grouped(shown, lambda each: id(each) if is_verbose else _said(each)).values():
+        result = alike[0]
         grid = Table(
             Column(min_width=8), Column(overflow="fold"), box=None, show_header=False, padding=0
         )
@@ -126,16 +131,21 @@ def print_watched(results: Sequence[Result], *, is_verbose: bool = False) -> Non
             grid.add_row(Text.assemble("  ", kind, "  "), Text(finding["message"]))
         if not findings:
             grid.add_row("  " + " " * 9, Text(result.message))
-        if is_verbose or result.status.fails:
+        if is_verbose or (result.status.fails and len(alike) == 1):
             for note in _choices(result.details):
                 grid.add_row("", Text(note, "dim"))
         status = f"{result.status:<11}", _STYLES[result.status]
-        console.print(Text.assemble(status, (result.table, "bold")), grid, "", sep="\n")
+        names = first_few([each.table for each in alike], _TABLES_NAMED)
+        console.print(Text.assemble(status, (names, "bold")), grid, "", sep="\n")
     days = ", ".join(sorted({f"{result.at:%Y-%m-%d}" for result in results if result.at}))
     counts = Counter(result.status for result in results)
     tally = ", ".join(f"{counts[status]:,} {status}" for status in Status if counts[status])
     tables = "1 table" if len(results) == 1 else f"{len(results):,} tables"
     console.print(f"Watched {tables}{days and f' for {days}'}: {tally}.")
+
+
+def _said(result: Result) -> str:
+    return repr([result.message, *(each["message"] for each in result.details.get("findings", []))])
 
 
 def _choices(details: dict[str, Any]) -> list[str]:

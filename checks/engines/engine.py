@@ -38,6 +38,8 @@ class Engine(ABC):
     transfer_class: ClassVar[str] = "checks.engines.transfer:BulkTransfer"
     # Whether a table is named by its path, in which a dot separates nothing.
     names_are_paths: ClassVar[bool] = False
+    # Whether each connection reads rows into a database of its own, in this process's memory.
+    loads_rows: ClassVar[bool] = False
     # Patterns for its own names of arrays' element types, by the keys that compare/nested.py uses.
     element_types: ClassVar[Mapping[str, str]] = {}
     # Run parameters that tune speed and cannot change a value, and those no admin can allow.

@@ -1,5 +1,6 @@
 """Running a watch: one rule for each table that its patterns match."""
 
+from collections import deque
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
@@ -43,7 +44,7 @@ def run_each(
     now: datetime,
     on_measured: OnMeasured = lambda rules: None,
 ) -> list[Result]:
-    """One result for each check, in order. Two run at a time where the engine gains by it."""
+    """One result for each check, in order. Two run at a time: one is judged as another is read."""
     results: dict[Check, Result] = {}
     waiting = iter(checks)
 
@@ -62,12 +63,15 @@ def run_each(
         work(twin)
 
     sources = {check.selection.source for check in checks}
-    is_shared = all(session.engine(each).connection.runs_two_at_once for each in sources)
+    is_shared = not any(session.engine(each).loads_rows for each in sources)
     # Each set of run parameters has one connection, which two threads cannot share.
     is_shared &= not any(check.parameters for check in checks)
     with ThreadPoolExecutor(1) as pool:
         second = pool.submit(copy_context().run, assist) if is_shared and checks[1:] else None
-        work(session)
+        try:
+            work(session)
+        finally:
+            deque(waiting, 0)  # After an interruption, the second must not go on alone.
         if second:
             second.result()
     return [results[check] for check in checks]

@@ -19,6 +19,7 @@ class Folder(Engine):
     settings_model: ClassVar[type[Settings]] = FolderSettings
     transfer_class = "checks.engines.files.transfer:FolderTransfer"
     names_are_paths = True
+    loads_rows = True
 
     def open(self, settings: Any) -> Catalogue:
         from checks.engines.files.catalogue import FolderCatalogue

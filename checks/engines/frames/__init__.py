@@ -11,6 +11,7 @@ class Frames(Engine):
     kind = FRAMES
     label = gettext_noop("a data frame")
     is_tested = True
+    loads_rows = True
     settings_model = PathSettings
     transfer_class = "checks.engines.duckdb.transfer:DuckDBTransfer"
 

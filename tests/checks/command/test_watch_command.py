@@ -71,6 +71,16 @@ def test_it_names_what_broke_and_counts_the_rest(warehouse, capsys):
 
 
 @pytest.mark.engines("sqlite")
+def test_tables_of_which_the_same_is_said_share_an_entry(warehouse, capsys):
+    for table in ("a", "b", "c"):
+        create_daily(warehouse, table, days=3)
+
+    main(["watch", "main", "--source", warehouse.url, "--date", str(YESTERDAY)])
+
+    assert "learning   main.a, main.b, main.c\n" in capsys.readouterr().out
+
+
+@pytest.mark.engines("sqlite")
 def test_a_files_watch_runs_beside_its_objects(warehouse, tmp_path, capsys):
     create_daily(warehouse, "orders", without_email=[YESTERDAY])
     file, rules = (

@@ -20,6 +20,7 @@ class IcebergCatalog(Engine):
     is_tested = True
     drivers = (("pyiceberg", "pyiceberg"),)
     is_preloaded = False
+    loads_rows = True
     settings_model = IcebergSettings
     transfer_class = "checks.engines.files.iceberg.catalogue:IcebergTransfer"
 
