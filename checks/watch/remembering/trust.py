@@ -73,7 +73,8 @@ class Trust:
                 then = alarm.series.scaled[days.index(day)] - (
                     alarm.series.scaled[place] - alarm.miss
                 )
-                if then * alarm.miss >= 0 and abs(alarm.miss) <= 2 * abs(then):
+                # Once that level has been learned, both are near the forecast, on either side.
+                if abs(alarm.miss - then) <= max(abs(then), alarm.room[-1]):
                     return True
         return False
 

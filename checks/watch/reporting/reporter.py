@@ -1,8 +1,10 @@
 """A cause as a finding: its sentence, its chart, its rows, and a rule that would catch it."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -108,6 +110,14 @@ class Reporter:
         for column in condition.find_all(exp.Column):
             if column.table == self.source.rows.table.alias:
                 column.set("table", None)
+        # In a user's SQL, ${ begins a time pattern, even inside quotes.
+        for literal in list(condition.find_all(exp.Literal)):
+            first, *others = map(build.text, re.split(r"(?<=\$)(?=\{)", literal.name))
+            if others:
+                joined = reduce(
+                    lambda left, right: exp.DPipe(this=left, expression=right), others, first
+                )
+                literal.replace(exp.Paren(this=joined))
         return self.source.rows.table.engine.dialect.render(condition)
 
 
