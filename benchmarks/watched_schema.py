@@ -17,6 +17,7 @@ from tests.support.servers import eventually
 from tests.support.sites import Site
 
 _PATIENCE_SECONDS = 3600
+_PAGES = ["", "watch/", "watch/earlier/", "watch/tables/", "watch/tables/1/"]
 _DAYS, _ROWS_A_DAY = 60, 50
 
 
@@ -26,6 +27,7 @@ def measure(workspace: Workspace) -> list[Limit]:
     url = _warehouse(workspace, tables)
     site = Site(folder := Path(enter(tempfile.TemporaryDirectory())))
     pid = enter(site.serving()).pid
+    browser = site.first_admin()
     site.set_up(url)
     store = enter(closing(sqlite3.connect(folder / "home/weir.sqlite3", timeout=60)))
 
@@ -51,10 +53,14 @@ def measure(workspace: Workspace) -> list[Limit]:
     first, _cpu = cost(lambda: site.api("post", "watches/", tables="many", schedule="0 0 1 1 *"))
     later, cpu = cost(make_due)
     (kept,) = store.execute("SELECT avg(length(content)) FROM monitor_watchtotals").fetchone()
+    pages = [browser.get(f"{site.url}/p/shop/{path}") for path in _PAGES]
+    if not all(page.ok for page in pages):
+        raise SystemExit("A page was not shown.")
     return [
         Limit(f"{tables:,} tables of {_DAYS} days, the first run", first, 0.3 * tables),
         Limit("a later run", later, 0.06 * tables),
         Limit("the server's CPU in that run", cpu, 0.1 * tables),
+        Limit("the slowest page", max(page.elapsed.total_seconds() for page in pages), 0.5),
         Limit("totals kept for a table", kept / 1000, 100, "kB"),
     ]
 

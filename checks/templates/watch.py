@@ -5,6 +5,7 @@ from checks.base.language import _, gettext_noop
 from checks.measure.metrics import Computed, Metric, Reading, Trace
 from checks.tables.rows import Rows
 from checks.templates.base import Context, Template
+from checks.time.patterns import has_time
 from checks.watch.settings import WatchSettings
 
 
@@ -23,7 +24,8 @@ class Watch(WatchSettings, Template):
         return self.metric_in(Context(rows, rows.at.replace(tzinfo=rows.zone), None))
 
     def metric_in(self, context: Context) -> Computed:
-        for name in (*self.key, *self.segments):
+        times = [self.time_column] if self.time_column and not has_time(self.time_column) else []
+        for name in (*times, *self.key, *self.segments):
             context.rows[name]
 
         def read(trace: Trace) -> Reading:

@@ -9,6 +9,7 @@ from django.http import QueryDict
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
+from checks.base.columns import NUMERIC, TEMPORAL, Kind
 from checks.watch.settings import WatchSettings
 from monitor.models import Watch, WatchedTable
 from monitor.rules.forms.alerting import alert_fields
@@ -19,6 +20,7 @@ _DAILY = re.compile(r"(\d\d?) (\d\d?) \* \* \*")
 # Commas and line breaks part patterns, except inside quotes.
 _PATTERN = re.compile(r'(?:"[^"]*"|[^,\uff0c\r\n])+')
 _WHOLE_TABLE = "*"
+_OF_TIMES = {*TEMPORAL, *NUMERIC, Kind.TEXT}
 
 
 class PatternsField(forms.CharField):
@@ -136,7 +138,8 @@ class CorrectionsForm(forms.Form):
             set_choices(self, name, zip(names, names, strict=True))
         for name in ("key", "segments"):
             self.fields[name].help_text += " " + _unless_ticked(name, table.chosen, stored)
-        times = dict.fromkeys(filter(None, [stored.get("time_column"), *columns]))
+        may_be_times = (e["name"] for e in table.rule.object.columns if e["kind"] in _OF_TIMES)
+        times = dict.fromkeys(filter(None, [stored.get("time_column"), *may_be_times]))
         choose = _("Let Weir choose")
         if "time_column" not in stored and (chosen := table.chosen.get("time_column")):
             choose = _("Let Weir choose. It chose {column}").format(column=chosen)

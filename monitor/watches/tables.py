@@ -27,6 +27,7 @@ from monitor.models import (
 from monitor.models.watches import GONE
 from monitor.objects.objects import note_shared_names
 from monitor.rules import rules
+from projects.audit import audit
 from projects.jobs.jobs import State, limit_stall
 from projects.models import Project
 from projects.store.pruning import delete_gradually
@@ -125,6 +126,8 @@ def exclude_deleted(instance: WatchedTable, **signal: Any) -> None:
     if watch and not instance.dropped_at:
         watch.definition["exclude"] = [*watch.definition.get("exclude", []), instance.name]
         watch.save(update_fields=["definition"])
+        old, new = {instance.name: "watched"}, {instance.name: "excluded"}
+        audit.record([audit.change(watch.project, watch.subject, str(watch), old, new)])
 
 
 def _add(watch: Watch, names: Sequence[str], now: datetime) -> list[Rule]:
