@@ -88,15 +88,17 @@ class Zone:
         telling = [(sign, edge) for sign, edge in comparisons if edge >= 0 or idle not in sign]
         return Zone(tuple(telling or comparisons), needs_all)
 
-    @property
-    def as_floats(self) -> "Zone":
-        """A bound with all of a float's digits stands for any number that gives that float."""
+    def as_floats(self, steps: float = 0.5) -> "Zone":
+        """A bound with all of a float's digits stands for any number that gives that float.
+
+        Where the tool's own arithmetic rounds, that is any within more `steps` between floats.
+        """
         if all(len(b.normalize().as_tuple().digits) < _FLOAT_DIGITS for _, b in self.comparisons):
             return self
         comparisons = []
         for sign, bound in self._inequalities.comparisons:
-            half = Decimal(math.ulp(float(bound))) / (-2 if sign in ("<", ">=") else 2)
-            comparisons.append((sign, Context(prec=21).add(Decimal(float(bound)), half)))
+            room = Decimal(math.ulp(float(bound)) * (-steps if sign in ("<", ">=") else steps))
+            comparisons.append((sign, Context(prec=21).add(Decimal(float(bound)), room)))
         return Zone(tuple(comparisons), self._inequalities.needs_all)
 
     def alarm(self, measure: str = "value") -> str:

@@ -121,7 +121,8 @@ def apply(
     # The warehouse is asked first, so that nothing is locked while it answers.
     full_names, errors = _tried(project, entries, checks, now)
     notes = notes or FileNotes()
-    plan = Plan(warnings=[*notes.warnings, *_misfits(checks, errors, notes.places)])
+    places = [check.rule.name for check in checks] if imported else notes.places
+    plan = Plan(warnings=[*notes.warnings, *_misfits(checks, errors, places)])
     plan.left_out = notes.left_out
     owners = {name for check in checks for name in check.rule.owners}
     strangers = sorted(owners - set(project.people().values_list("username", flat=True)))

@@ -25,8 +25,11 @@ def _outside(
     max_value: object = None,
     strict_min: bool = False,
     strict_max: bool = False,
+    *,
+    is_rounded: bool = False,
 ) -> Zone:
-    return Zone.between(min_value, max_value, strict_min, strict_max).as_floats.inverse
+    zone = Zone.between(min_value, max_value, strict_min, strict_max)
+    return (zone.as_floats(steps=2) if is_rounded else zone.as_floats()).inverse
 
 
 def _on_table(sql: str, *about: str) -> Keys:
@@ -48,7 +51,7 @@ def _statistic(
         return _on_table(
             comparisons(f"{function.upper()}({name(column)})", *bounds, strict), column
         )
-    zone = _outside(*bounds, *strict)
+    zone = _outside(*bounds, *strict, is_rounded=function in ("avg", "stddev", "median"))
     if function == "unique":
         share = (
             f"CAST(COUNT(DISTINCT {name(column)}) AS FLOAT64) / NULLIF(COUNT({name(column)}), 0)"

@@ -15,7 +15,7 @@ from checks.importers.thresholds import Zone, number
 
 def too_many(mostly: object) -> Zone:
     """The percentages of unexpected rows that fail."""
-    ((sign, least),) = Zone.of("<", number(mostly, "mostly")).as_floats.comparisons
+    ((sign, least),) = Zone.of("<", number(mostly, "mostly")).as_floats().comparisons
     return Zone(((sign.replace("<", ">"), 100 * (1 - least)),))
 
 

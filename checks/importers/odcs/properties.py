@@ -32,6 +32,7 @@ _ONE_TYPE |= {"number": "numeric", "decimal": "numeric", "json": "=json"}
 _TIMESTAMPS = {each for each in exp.DataType.TEMPORAL_TYPES if each.name.startswith("TIMESTAMP")}
 # These describe the values, and demand nothing of them.
 _DESCRIPTIVE = {"format", "timezone", "defaultTimezone"}
+_DESCRIPTIVE |= {"distanceMetric", "embeddingModel", "embeddingModelVersion"}
 
 
 def is_set(keys: Keys, key: str) -> bool:

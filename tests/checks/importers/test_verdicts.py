@@ -56,6 +56,17 @@ def test_each_check_gets_its_tools_verdict_on_dirty_and_empty_tables(tool, url, 
 
 
 @pytest.mark.parametrize(
+    ("mean", "status"), [(4.268421052631578, "pass"), (4.268421052631574, "alarm")]
+)
+def test_a_mean_that_a_profiler_wrote_down_in_floats_is_met(mean, status, url, tmp_path):
+    bounds = {"column": "weight", "min_value": mean, "max_value": mean}
+    suite = {"expectations": [{"type": "expect_column_mean_to_be_between", "kwargs": bounds}]}
+    (file := tmp_path / "suite.json").write_text(json.dumps(suite))
+
+    assert [each["status"] for each in results_of(file, url, "--table", "orders")] == [status]
+
+
+@pytest.mark.parametrize(
     "arguments",
     [["manifest.json"], ["soda.yml"], ["suite-1.json", "--table", "orders"], ["contract.yaml"]],
 )

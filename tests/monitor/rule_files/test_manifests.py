@@ -52,6 +52,12 @@ def test_a_manifest_is_applied_once_and_runs(api, apply):
     assert sorted(result["status"] for result in api.list("results/")) == ["alarm", "pass"]
 
 
+def test_a_warning_names_the_test_that_will_not_run(api, shop):
+    plan = api.post("apply/", content=manifest(orders=["id", "gone"]), dry_run=True)
+
+    assert [each.split(":")[0] for each in plan["warnings"]] == ["not_null_orders_gone"]
+
+
 def test_what_is_gone_from_a_manifest_is_deleted_and_nothing_else(api, apply):
     apply(manifest(orders=["id", "email"], old=["id"], kept=["id"]))
     apply(manifest("other", old=["id"]))
