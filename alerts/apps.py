@@ -9,3 +9,4 @@ class AlertsConfig(AppConfig):
     def ready(self) -> None:
         import_module("alerts.pruning")
         import_module("alerts.incidents.rechecks")
+        import_module("alerts.incidents.escalations")

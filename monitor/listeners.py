@@ -7,9 +7,10 @@ from django.db.models.signals import post_save
 from django.dispatch import receiver
 from django.utils import timezone
 
+from alerts.channels.setup import renamed
 from alerts.incidents.rechecks import wanted
 from alerts.triage import lineage
-from monitor.alerting import rechecks
+from monitor.alerting import rechecks, renaming
 from monitor.gates import gates, pipelines
 from monitor.insights import lookups
 from monitor.lineage import graph
@@ -52,6 +53,11 @@ def give_lineage(project: Project, may_be_kept: bool, **signal: Any) -> lineage.
 @receiver(post_save, sender=Project)
 def forget_lineage(**signal: Any) -> None:
     graph.kept_graph.cache_clear()
+
+
+@receiver(renamed)
+def follow_channel(project: Project, old: str, new: str | None, **signal: Any) -> None:
+    renaming.follow_channel(project, old, new)
 
 
 @receiver(post_save, sender=Project)

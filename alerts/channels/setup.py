@@ -5,6 +5,8 @@ from datetime import datetime
 from typing import Any
 
 from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.dispatch import Signal
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
@@ -15,10 +17,11 @@ from alerts.delivery import outbox
 from alerts.delivery.notices import Notice
 from alerts.delivery.outbox import Notification
 from alerts.delivery.routes import Directory
+from alerts.incidents import escalations
 from alerts.locking import locked
 from alerts.models import Channel, Delivery
 from projects.audit import audit
-from projects.models import User
+from projects.models import Project, User
 from projects.people.accounts import public_url
 from projects.store.encryption import WrongKeyError, seal, unseal
 from projects.store.references import SecretReferenceError, resolve
@@ -27,6 +30,10 @@ from projects.web.validation import refusing, validated
 
 # A stored secret is for the place that it was entered for.
 _PLACE = "base_url"
+
+# Sent with `project`, `old` and `new`, in the transaction that renames a channel. One that is
+# deleted has None for its new name.
+renamed = Signal()
 
 
 def save_channel(
@@ -66,7 +73,11 @@ def save_channel(
     channel.sealed_settings, channel.references = seal(settings), references
     with use_language(channel.project.language):
         channel.destination, channel.addresses = transport.destination, list(transport.addresses)
-    channel.save()
+    with transaction.atomic():
+        former = Channel.objects.filter(pk=channel.pk).values_list("name", flat=True).first()
+        if former not in (None, channel.name):
+            _rename(channel.project, str(former), channel.name)
+        channel.save()
     outbox.hurry(channel.deliveries.all(), now)
     return {key: new for key, new in transport.shown_once().items() if new != before.get(key)}
 
@@ -80,8 +91,10 @@ def verify(channel: Channel, now: datetime) -> None:
 
 def delete_channel(channel: Channel) -> None:
     refuse_built_in(channel)
-    with locked(channel.project):
-        channel.delete()
+    with transaction.atomic():
+        _rename(channel.project, channel.name, None)
+        with locked(channel.project):
+            channel.delete()
 
 
 def refuse_built_in(channel: Channel) -> None:
@@ -118,6 +131,12 @@ def send_test(channel: Channel, user: User, now: datetime) -> Sequence[Delivery]
             event_time=now.astimezone(channel.project.zone),
         )
         return outbox.queue([Notification(route, notice) for route in routes], now)
+
+
+def _rename(project: Project, old: str, new: str | None) -> None:
+    renamed.send(None, project=project, old=old, new=new)
+    with locked(project):
+        escalations.rename_channel(project, old, new)
 
 
 def _secrets_named(references: dict[str, str]) -> dict[str, str]:

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from django.utils.translation import gettext as _
 
+from alerts.incidents.policies import Escalation
 from alerts.models import Channel
 from projects.models import Project, User
 
@@ -55,15 +56,27 @@ class Directory:
         self, channels: Iterable[Channel], recipients: Sequence[str], emails: Sequence[str] = ()
     ) -> list[Route]:
         """Recipients always get an email, and an SMS if there is a channel for that."""
+        found = self._by_key([*([self._to_members] if recipients else []), *channels], recipients)
+        for address in emails:
+            found.setdefault(address.lower(), Route(self._to_members, address))
+        return list(found.values())
+
+    def escalation_channels(self, escalation: Escalation) -> list[Channel]:
+        return [each for each in self.channels.values() if each.name in escalation.channels]
+
+    def escalation_routes(self, escalation: Escalation) -> list[Route]:
+        """The recipients have had their email."""
+        channels = self.escalation_channels(escalation)
+        return list(self._by_key(channels, escalation.recipients).values())
+
+    def _by_key(self, channels: Iterable[Channel], recipients: Sequence[str]) -> dict[str, Route]:
         found: dict[str, Route] = {}
-        for channel in [*([self._to_members] if recipients else []), *channels]:
+        for channel in channels:
             for route in self.routes_of(channel, recipients):
                 first = found.setdefault(route.key, route)
                 if first is not route:
                     found[route.key] = merged([first, route])
-        for address in emails:
-            found.setdefault(address.lower(), Route(self._to_members, address))
-        return list(found.values())
+        return found
 
     def routes_of(self, channel: Channel, recipients: Sequence[str]) -> Iterator[Route]:
         reaches = channel.transport_class.reaches

@@ -35,6 +35,7 @@ def acknowledge(incident: Incident, minutes: int, reason: str, author: str, now:
             reason=reason,
             author=author,
         )
+        Incident.objects.filter(pk=incident.pk).update(escalate_at=None)
         queued = outbox.unsent_alarms([incident])
         if incident.policy.repeats:
             rechecks.schedule(incident, incident.failing, until)

@@ -28,7 +28,7 @@ class IncidentSerializer(serializers.ModelSerializer[Incident]):
     class Meta:
         model = Incident
         fields = """id subject name target status summary failing_count owner opened_at acked_until
-            recheck_at resolved_at priority cause upstream""".split()
+            recheck_at escalate_at escalated_at resolved_at priority cause upstream""".split()
 
     def get_upstream(self, incident: Incident) -> int | None:
         folding: Folding = self.context["view"].folding

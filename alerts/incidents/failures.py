@@ -34,7 +34,7 @@ def note_failure(updates: IncidentUpdates, finding: Finding) -> None:
             _recheck_at(incident, failure, silence.ends_at)
         return
     if is_new:
-        _note_escalation(updates, incident, failure, finding)
+        _note_worse(updates, incident, failure, finding)
     if not repeats:
         failure.recheck_until = None
     elif is_new or is_later or not has_repeated:
@@ -76,12 +76,12 @@ def _pass(updates: IncidentUpdates, finding: Finding) -> None:
 def _describe(incident: Incident, finding: Finding) -> None:
     incident.name, incident.target, incident.scopes = finding.name, finding.target, finding.scopes
     incident.subject_path, incident.source = finding.subject_path, finding.source
-    incident.is_strong = finding.is_strong
+    incident.is_strong, incident.escalation = finding.is_strong, finding.escalation
     incident.stored_policy = finding.policy.model_dump(mode="json")
     incident.subject_owners = list(finding.owners)
 
 
-def _note_escalation(
+def _note_worse(
     updates: IncidentUpdates, incident: Incident, failure: Failure, finding: Finding
 ) -> None:
     """A failure that is worse than the one last sent ignores the interval, and ends the ACK."""
@@ -125,12 +125,13 @@ def _alarm(
             return
     others = [each.label for each in updates.failing(incident) if each is not failure]
     content = " ".join(filter(None, [finding.summary, failure.consequence, _also_failing(others)]))
-    routes = updates.routes(finding)
+    routes = updates.routes(incident, finding)
     if failure.is_undelivered and not (finding.policy.repeats or finding.blocks):
         since = outbox.alarms_not_lost(incident).filter(created_at__gte=failure.found_at)
         notified = set(since.values_list("route", flat=True))
         routes = [route for route in routes if route.key not in notified]
     updates.alarm(incident, failure, finding, routes, content)
+    incident.await_ack(updates.now)
     if not failure.is_announced:
         incident.severity = finding.severity
     failure.is_announced, failure.is_undelivered = True, False

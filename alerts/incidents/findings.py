@@ -6,7 +6,7 @@ from typing import Literal
 
 from django.utils.translation import gettext as _
 
-from alerts.incidents.policies import Hours, Policy
+from alerts.incidents.policies import Escalation, Hours, Policy
 from alerts.models import Channel, Severity
 
 
@@ -67,6 +67,7 @@ class Finding:
     # Members, by username.
     recipients: Sequence[str] = ()
     policy: Policy = field(default_factory=Policy)
+    escalation: Escalation | None = None
     block: Block | None = None
     # The source that could not be reached, if that is why it fails.
     down: Source | None = None

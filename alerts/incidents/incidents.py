@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 from alerts.delivery import outbox
 from alerts.delivery.outbox import announce
 from alerts.incidents import failures, rechecks, resolution
+from alerts.incidents.escalations import await_acks, change_escalations
 from alerts.incidents.findings import Audience, Block, Event, Finding, Source
 from alerts.incidents.outages import Outages
 from alerts.incidents.policies import Hours
@@ -25,6 +26,8 @@ __all__ = [
     "Severity",
     "Source",
     "announce",
+    "await_acks",
+    "change_escalations",
     "change_hours",
     "change_strength",
     "failing_dates",

@@ -33,9 +33,13 @@ class Outages:
         rule = _("{name} on {target}").format(name=finding.name, target=finding.target)
         label = f"{rule}, {finding.partition}" if finding.partition else rule
         failure = updates.failure(incident, finding, label)
-        routes = self._to_notify(finding, source, is_new=not failure.message)
-        if not (finding.blocks or self._notified[source]) and updates.held_until(incident):
-            routes = []
+        is_new, routes = not failure.message, []
+        if finding.blocks or not self._is_quiet(incident, finding, source):
+            routes = self._to_notify(incident, finding, source, is_new=is_new)
+            if finding.escalation:
+                incident.escalation = finding.escalation.joined(incident.escalation)
+                if routes or is_new:
+                    incident.await_ack(updates.now)
         updates.update(failure, finding)
         if routes:
             opens = finding.policy.next_open(updates.now)
@@ -70,20 +74,28 @@ class Outages:
         incident.recheck_at = self._updates.now + incident.policy.interval
         self._updates.write(incident, Entry.Kind.FAILED, finding.message)
 
-    def _to_notify(self, finding: Finding, source: Source, *, is_new: bool) -> list[Route]:
+    def _is_quiet(self, incident: Incident, finding: Finding, source: Source) -> bool:
+        updates = self._updates
+        if not self._notified[source] and updates.held_until(incident):
+            return True
+        silenced = map(updates.silences.over, [finding.scopes, [source.subject]])
+        return updates.quietly or any(silenced)
+
+    def _to_notify(
+        self, incident: Incident, finding: Finding, source: Source, *, is_new: bool
+    ) -> list[Route]:
         """Each route once, then daily while more goes unchecked, and for each blocked task."""
         updates, block = self._updates, finding.blocks
+        routes = updates.routes(incident, finding)
         if block:
-            routes = [r for r in updates.routes(finding) if (r.key, block) not in self._blocks_sent]
+            routes = [route for route in routes if (route.key, block) not in self._blocks_sent]
             self._blocks_sent |= {(route.key, block) for route in routes}
             return routes
-        if updates.quietly or any(map(updates.silences.over, [finding.scopes, [source.subject]])):
-            return []
         notified, opens = self._notified[source], finding.policy.next_open(updates.now)
         today = midnight(updates.now, updates.project.zone)
         return [
             route
-            for route in updates.routes(finding)
+            for route in routes
             if route.key not in notified
             or notified[route.key] > opens
             or (is_new and notified[route.key] < today)

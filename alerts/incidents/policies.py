@@ -1,5 +1,6 @@
 """When, and how often, a failure is sent."""
 
+from collections.abc import Iterable
 from datetime import UTC, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
@@ -45,6 +46,39 @@ class Policy(BaseModel, frozen=True):
     def rechecks_end(self, first_alert: datetime, zone: ZoneInfo) -> datetime:
         start = first_alert.astimezone(zone) if self.is_hourly else midnight(first_alert, zone)
         return (start + timedelta(days=1)).astimezone(UTC)
+
+
+class Escalation(BaseModel, frozen=True):
+    """Whom to alert once an alarm has had no ACK for `minutes`."""
+
+    # By name.
+    channels: list[str]
+    minutes: int
+    # The members whom an SMS channel among them reaches.
+    recipients: list[str] = []
+    hours: Hours | None = None
+
+    def next_open(self, now: datetime) -> datetime:
+        return self.hours.next_open(now) if self.hours else now
+
+    def joined(self, other: "Escalation | None") -> "Escalation":
+        """One that stands for both. Where they differ, early is better than late."""
+        if other is None:
+            return self
+        return Escalation(
+            channels=sorted({*self.channels, *other.channels}),
+            minutes=min(self.minutes, other.minutes),
+            recipients=sorted({*self.recipients, *other.recipients}),
+            hours=self.hours if self.hours == other.hours else None,
+        )
+
+    def with_renamed(self, old: str, new: str | None) -> "Escalation | None":
+        channels = renamed(self.channels, old, new)
+        return self.model_copy(update={"channels": channels}) if channels else None
+
+
+def renamed(names: Iterable[str], old: str, new: str | None) -> list[str]:
+    return sorted(filter(None, (new if name == old else name for name in names)))
 
 
 def midnight(now: datetime, zone: ZoneInfo) -> datetime:

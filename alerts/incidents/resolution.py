@@ -82,7 +82,7 @@ def notice_of(
 def _end(reasons: Sequence[tuple[Incident, str]], now: datetime) -> None:
     incidents = [incident for incident, _reason in reasons]
     ended = Incident.objects.filter(pk__in=[each.pk for each in incidents])
-    ended.update(resolved_at=now, recheck_at=None, is_down=False)
+    ended.update(resolved_at=now, recheck_at=None, escalate_at=None, is_down=False)
     subjects = [each.subject for each in incidents]
     silences.acks(incidents[0].project, subjects, now).update(ends_at=now)
     tracking.drop_held_alarms(incidents, now)

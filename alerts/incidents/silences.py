@@ -64,9 +64,10 @@ def end(silence: Silence, author: str, now: datetime) -> None:
             if silence.subject in ([incident.subject] if silence.is_ack else incident.scopes):
                 text = _("Ended the {silence} early.").format(silence=silence)
                 incident.timeline.create(at=now, kind=Entry.Kind.NOTE, author=author, text=text)
-                if incident.recheck_at:
-                    incident.recheck_at = now
-                    incident.save(update_fields=["recheck_at"])
+                if silence.is_ack or incident.escalate_at:
+                    incident.await_ack(now)
+                incident.recheck_at = incident.recheck_at and now
+                incident.save(update_fields=["recheck_at", "escalate_at"])
 
 
 def acks(project: Project, subjects: Collection[str], now: datetime) -> QuerySet[Silence]:

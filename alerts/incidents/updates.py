@@ -150,8 +150,11 @@ class IncidentUpdates:
         del self.incidents[incident.subject]
         self._resolutions.append(resolution.Resolution(incident, content, result_path))
 
-    def routes(self, finding: Finding) -> list[Route]:
-        return self._directory.routes(finding.channels, finding.recipients)
+    def routes(self, incident: Incident, finding: Finding) -> list[Route]:
+        channels = list(finding.channels)
+        if incident.escalated_at and finding.escalation:
+            channels += self._directory.escalation_channels(finding.escalation)
+        return self._directory.routes(dict.fromkeys(channels), finding.recipients)
 
     def alarm(
         self,

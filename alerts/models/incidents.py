@@ -1,5 +1,5 @@
 from collections.abc import Iterable
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Self
 
 from django.db import models
@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import pgettext_lazy
 
 from alerts.delivery.notices import with_source
-from alerts.incidents.policies import Policy
+from alerts.incidents.policies import Escalation, Policy
 from alerts.models.silences import Silence
 from projects.models import Project, User
 
@@ -126,6 +126,12 @@ class Incident(models.Model):
     alerted_at = models.DateTimeField(null=True)
     recheck_at = models.DateTimeField(null=True, db_index=True)
 
+    stored_escalation = models.JSONField(null=True)
+    # Set while an alarm waits for an ACK.
+    escalate_at = models.DateTimeField(null=True, db_index=True)
+    # From then on, the escalation's channels get its alarms too.
+    escalated_at = models.DateTimeField(null=True)
+
     objects = IncidentQuerySet.as_manager()
 
     class Meta:
@@ -174,6 +180,22 @@ class Incident(models.Model):
     @property
     def policy(self) -> Policy:
         return Policy.model_validate(self.stored_policy)
+
+    @property
+    def escalation(self) -> Escalation | None:
+        return Escalation.model_validate(self.stored_escalation) if self.stored_escalation else None
+
+    @escalation.setter
+    def escalation(self, new: Escalation | None) -> None:
+        self.stored_escalation = new and new.model_dump(mode="json")
+        if new is None:
+            self.escalate_at = None
+
+    def await_ack(self, since: datetime) -> None:
+        """Set when it escalates, unless it has or is due to sooner. This does not save."""
+        if (escalation := self.escalation) and not (self.escalated_at or self.resolved_at):
+            due = escalation.next_open(since) + timedelta(minutes=escalation.minutes)
+            self.escalate_at = min(due, self.escalate_at or due)
 
     @property
     def failing(self) -> "models.QuerySet[Failure]":
@@ -246,6 +268,7 @@ class Entry(models.Model):
     class Kind(models.TextChoices):
         FAILED = "failed", pgettext_lazy("timeline", "Failed")
         ALERTED = "alerted", pgettext_lazy("timeline", "Alerted")
+        ESCALATED = "escalated", pgettext_lazy("timeline", "Escalated")
         PASSED = "passed", pgettext_lazy("timeline", "Passed")
         DISMISSED = "dismissed", pgettext_lazy("timeline", "Dismissed")
         ACKNOWLEDGED = "acknowledged", pgettext_lazy("timeline", "Acknowledged")

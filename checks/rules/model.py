@@ -81,6 +81,8 @@ class Inherited(Model):
     alert_mode: Literal["single", "repeat"] = "single"
     repeat_minutes: int = Field(10, ge=1, le=720)
     alert_hours: Annotated[Name, parsed_by(parse_hours)] | None = None
+    escalate_to: Annotated[Names, AfterValidator(lambda names: sorted(set(names)))] = []
+    escalate_after_minutes: int = Field(30, ge=1, le=1440)
     owners: Names = []
     strength: Literal["strong", "weak"] | None = None
     allow_empty: bool = False

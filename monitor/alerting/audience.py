@@ -1,6 +1,6 @@
 """Who is notified: a rule's channels and recipients, within its alert hours."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from datetime import datetime
 from typing import Any
 
@@ -13,23 +13,30 @@ from alerts.channels.kinds import MEMBERS
 from alerts.delivery.routes import to_member
 from alerts.incidents import incidents
 from alerts.incidents.incidents import Audience, Event, Source
-from alerts.incidents.policies import Hours
+from alerts.incidents.policies import Escalation, Hours
 from alerts.models import Channel
 from checks.base.errors import suggestion
 from checks.rules.hours import parse_hours
+from checks.rules.model import Inherited
 from monitor.models.rules import Rule, RuleQuerySet
 from projects.models import Project
 
 
-def channel_ids(project: Project, names: Iterable[str]) -> dict[str, int]:
+def channel_ids(project: Project, names: Iterable[str], key: str = "notify") -> dict[str, int]:
     known = dict(project.channels.nameable().values_list("name", "id"))
     for name in names:
         if name not in known:
             problem = _("{project} has no channel '{name}'.{hint}").format(
                 project=project, name=name, hint=suggestion(name, known)
             )
-            raise ValidationError({"notify": problem})
+            raise ValidationError({key: problem})
     return known
+
+
+def require_channels(project: Project, settings: Collection[Inherited]) -> None:
+    for key in ("notify", "escalate_to"):
+        if names := {name for each in settings for name in getattr(each, key)}:
+            channel_ids(project, sorted(names), key)
 
 
 def require_members(project: Project, usernames: Iterable[str]) -> None:
@@ -95,6 +102,18 @@ def hours_of(rule: Rule) -> Hours | None:
         return None
     start, end, zone = parse_hours(text)
     return Hours(start=start, end=end, zone=zone or rule.object.project.timezone)
+
+
+def escalation_of(rule: Rule) -> Escalation | None:
+    if not (channels := rule.definition.get("escalate_to")):
+        return None
+    usual = Inherited.model_fields["escalate_after_minutes"].default
+    return Escalation(
+        channels=channels,
+        minutes=rule.definition.get("escalate_after_minutes", usual),
+        recipients=rule.recipients,
+        hours=hours_of(rule),
+    )
 
 
 def _audience(rule: Rule) -> Audience:

@@ -12,7 +12,7 @@ from checks.judge.alarms import Alarm
 from checks.judge.results import Status
 from checks.rules.model import Check
 from checks.time.periods import Unit
-from monitor.alerting.audience import hours_of, source_named, sources_of
+from monitor.alerting.audience import escalation_of, hours_of, source_named, sources_of
 from monitor.models import Result, Rule, Run
 
 _SEVERITIES = {
@@ -62,6 +62,7 @@ def draft(rule: Rule, row: Result, check: Check, down: str = "") -> Finding:
         channels=list(rule.channels.all()),
         recipients=rule.recipients,
         policy=_policy(check, hours_of(rule)),
+        escalation=escalation_of(rule),
     )
 
 

@@ -17,7 +17,7 @@ from checks.rules.model import Check, DataObject, RuleFile
 from checks.rules.model import Watch as DescribedWatch
 from checks.rules.tasks import Task as DescribedTask
 from checks.time.calendars import Calendar
-from monitor.alerting.audience import channel_ids, require_members
+from monitor.alerting.audience import channel_ids, require_channels, require_members
 from monitor.gates import pipelines
 from monitor.jobs import reads
 from monitor.jobs.warehouse import RequestReader
@@ -115,7 +115,7 @@ def apply(
     for source in {entry.source for entry in entries}:
         require_granted(project, source)
     checks = [check for entry in entries for check in entry.checks(project.timezone)]
-    channel_ids(project, {name for check in checks for name in check.rule.notify})
+    require_channels(project, [check.rule for check in checks])
     require_members(project, {name for check in checks for name in check.rule.recipients})
     channel_ids(project, {name for task in tasks for name in task.notify})
     # The warehouse is asked first, so that nothing is locked while it answers.

@@ -10,7 +10,7 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from alerts.incidents import incidents
-from alerts.incidents.policies import Hours
+from alerts.incidents.policies import Escalation, Hours
 from checks.base.errors import CheckError
 from checks.base.grouping import grouped
 from checks.rules import model
@@ -19,7 +19,14 @@ from checks.run.rendering import rendered_sql
 from checks.time.patterns import has_time
 from checks.time.periods import parse_business_time
 from checks.time.schedules import due_times
-from monitor.alerting.audience import channel_ids, hours_of, require_members, sources_of
+from monitor.alerting.audience import (
+    channel_ids,
+    escalation_of,
+    hours_of,
+    require_channels,
+    require_members,
+    sources_of,
+)
 from monitor.gates import pipelines
 from monitor.jobs import reads
 from monitor.jobs.warehouse import RequestReader
@@ -91,7 +98,7 @@ def validate_rule(rule: Rule, spec: Spec, user: User, now: datetime) -> tuple[Sp
     check = draft_check(monitored, spec)
     if monitored.rules.filter(name=check.rule.name).exclude(pk=rule.pk).exists():
         raise ValidationError({"name": _("Another rule of this object has this name.")})
-    channel_ids(monitored.project, check.rule.notify)
+    require_channels(monitored.project, [check.rule])
     require_members(
         monitored.project, set(check.rule.recipients) - set(rule.recipients if rule.pk else [])
     )
@@ -105,6 +112,8 @@ def store(project: Project, changes: Sequence[tuple[Rule, Spec]], now: datetime)
     channels = channel_ids(
         project, {name for _rule, spec in changes for name in spec.get("notify", [])}
     )
+    if named := {name for _rule, spec in changes for name in spec.get("escalate_to", [])}:
+        channel_ids(project, named, "escalate_to")
     tasks = pipelines.registered(
         project, {spec["task"] for _rule, spec in changes if "task" in spec}
     )
@@ -112,6 +121,7 @@ def store(project: Project, changes: Sequence[tuple[Rule, Spec]], now: datetime)
     schedules = {text: _schedule(project, text, now) for text in sorted(texts)}
     partitions: dict[int, list[Partition]] = {}
     hours: dict[str, Hours | None] = {}
+    escalations: dict[str, Escalation | None] = {}
     toggled = [
         r for r, spec in changes if r.latest_id and r.suspended != spec.get("suspended", False)
     ]
@@ -119,6 +129,7 @@ def store(project: Project, changes: Sequence[tuple[Rule, Spec]], now: datetime)
     for rule, spec in changes:
         before = _kind_of_rows(rule) if rule.pk else None
         former_hours = rule.definition.get("alert_hours") if rule.pk else None
+        former_escalation = escalation_of(rule) if rule.pk else None
         rule.name, rule.suspended = spec["name"], spec.get("suspended", False)
         rule.definition = {key: value for key, value in spec.items() if key not in _STORED_APART}
         rule.partition = _partition(rule.object, spec, partitions)
@@ -128,6 +139,8 @@ def store(project: Project, changes: Sequence[tuple[Rule, Spec]], now: datetime)
             unwatched.append(rule.subject)
         if rule.pk and spec.get("alert_hours") != former_hours:
             hours[rule.subject] = hours_of(rule)
+        if rule.pk and escalation_of(rule) != former_escalation:
+            escalations[rule.subject] = escalation_of(rule)
     stored = [rule for rule, _spec in changes if rule.pk]
     columns = ["name", "suspended", "definition", "partition", "task", "schedule"]
     locked = Rule.objects.select_for_update().filter(pk__in=[rule.pk for rule in stored])
@@ -153,6 +166,7 @@ def store(project: Project, changes: Sequence[tuple[Rule, Spec]], now: datetime)
         WatchedTable.objects.filter(rule__in=was_watch).delete()
     incidents.forget(unwatched, now)
     incidents.change_hours(project, hours, now)
+    incidents.change_escalations(project, escalations, now)
     for is_strong, some in grouped(stored, lambda rule: rule.is_strong).items():
         incidents.change_strength([rule.subject for rule in some], is_strong=is_strong)
     scoring.leave_out((rule for rule in toggled if rule.suspended), of_all_days=False)

@@ -183,6 +183,7 @@ def _alert(project: Project, waiting: QuerySet[WatchedTable], now: datetime) -> 
         incidents.report(project, [replace(n, is_worse=True, is_recheck=False) for n in news], now)
         together: wording.ByTable = {t: vars(t)["shown"] for t in found if t not in alone}
         _announce(project, together, now, is_digest=False)
+    incidents.await_acks(project, [table.rule.subject for table in together], now)
 
 
 @transaction.atomic

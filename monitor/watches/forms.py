@@ -12,7 +12,7 @@ from django.utils.translation import gettext_lazy
 from checks.base.columns import NUMERIC, TEMPORAL, Kind
 from checks.watch.settings import WatchSettings
 from monitor.models import Watch, WatchedTable
-from monitor.rules.forms.alerting import alert_fields
+from monitor.rules.forms.alerting import ESCALATION_KEYS, alert_fields
 from projects.web.forms import CheckList, code_input, set_choices
 from projects.web.languages import translated
 
@@ -80,7 +80,8 @@ class WatchForm(forms.Form):
         super().__init__(data, initial=usual | self._stored | _timing(watch))
         set_choices(self, "source", ((n, n) for n in ([watch.source] if watch.pk else sources)))
         set_choices(self, "notify", ((name, name) for name in channels))
-        self.fields["recipients"] = alert_fields(project, self._stored)["recipients"]
+        alerting = alert_fields(project, self._stored)
+        self.fields.update({key: alerting[key] for key in ("recipients", *ESCALATION_KEYS)})
         self.fields["time"].label = _("Each day at ({timezone})").format(timezone=project.timezone)
         self.task = self._stored.get("task")
 
@@ -103,7 +104,9 @@ class WatchForm(forms.Form):
 
     def spec(self) -> dict[str, Any]:
         entered = self.cleaned_data
-        own = {key: entered[key] for key in ("notify", "recipients", "digest")}
+        own = {key: entered[key] for key in ("notify", "recipients", "digest", "escalate_to")}
+        if minutes := entered["escalate_after_minutes"]:
+            own["escalate_after_minutes"] = minutes
         if not self.task:
             own["schedule"] = entered["schedule"] or "{0.minute} {0.hour} * * *".format(
                 entered["time"]

@@ -14,7 +14,7 @@ from checks.rules import model
 from checks.rules.table_patterns import Matches
 from checks.run.watching import tables_of
 from checks.watch.settings import WatchSettings
-from monitor.alerting.audience import channel_ids, require_members
+from monitor.alerting.audience import channel_ids, require_channels, require_members
 from monitor.jobs.warehouse import RequestReader
 from monitor.models import Rule, Run, Watch, WatchedTable
 from monitor.models.watches import DEFAULT_SCHEDULE
@@ -35,7 +35,7 @@ def completed(watch: Watch, spec: Spec, user: User) -> Spec:
     require_granted(watch.project, described.source)
     if watch.pk and described.source != watch.source:
         raise ValidationError({"source": _("A watch keeps its source. Add another watch.")})
-    channel_ids(watch.project, described.notify)
+    require_channels(watch.project, [described])
     require_members(watch.project, set(described.recipients) - set(before.get("recipients", [])))
     settled = {
         "source": described.source,

@@ -126,5 +126,5 @@ def fill_in_a_rule(page):
     click(page, "Add a condition")
     alarm.get_by_label("Measure").last.select_option("value")
     alarm.get_by_label("Number").last.fill("100")
-    page.get_by_label("team dataleap webhook").check()
-    page.get_by_label("team email").check()
+    page.get_by_label("team dataleap webhook").first.check()
+    page.get_by_label("team email").first.check()

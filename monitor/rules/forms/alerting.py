@@ -8,10 +8,12 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from checks.rules.model import Inherited
+from monitor.alerting.forms import channel_choices
 from projects.models import Project, User
 from projects.web.forms import CheckList, Radios
 
-ALERT_KEYS = ["recipients", "alert_mode", "repeat_minutes", "alert_hours"]
+ESCALATION_KEYS = ["escalate_to", "escalate_after_minutes"]
+ALERT_KEYS = ["recipients", "alert_mode", "repeat_minutes", "alert_hours", *ESCALATION_KEYS]
 _MODES = [
     ("single", gettext_lazy("Once, and at most daily for new partitions")),
     ("repeat", gettext_lazy("Repeat until it passes or is acknowledged")),
@@ -39,6 +41,14 @@ def alert_fields(project: Project, stored: Mapping[str, Any]) -> dict[str, forms
             label=_("Alert hours"),
             widget=forms.TextInput({"list": "alert-hours", "placeholder": _("Any time")}),
             help_text=_("Such as 09:00-18:00 Asia/Shanghai. Alerts outside them wait."),
+        ),
+        "escalate_to": forms.MultipleChoiceField(
+            label=_("Also alert"), choices=channel_choices(project), widget=CheckList
+        ),
+        "escalate_after_minutes": forms.IntegerField(
+            label=_("After this many minutes"),
+            min_value=1,
+            help_text=_("Counted from the alert. An ACK stops the count."),
         ),
     }
     for key, field in fields.items():

@@ -177,3 +177,17 @@ def test_viewers_and_logs_never_see_a_segment(
     assert "Narnia" in json.dumps(api.list("findings/"))
     assert leaks == []
     assert "Narnia" not in caplog.text
+
+
+def test_tables_that_alerted_together_escalate_together_but_a_digest_does_not(
+    detector, start_watch, next_morning, clock, teams
+):
+    start_watch(escalate_to=["teams"])
+    detector.findings = {name: [found()] for name in ALL[:4]} | {"t7": [UNUSUAL]}
+    next_morning()
+    work()
+    clock.advance(minutes=30)
+    work()
+
+    (card,) = teams.cards
+    assert card["body"][0]["inlines"][0]["text"] == "[shop] 4 alarms on 4 objects"
