@@ -4,8 +4,6 @@ x-weir: &weir
   # With no `image`: services that are built side by side cannot share a tag.
   build: .
   restart: unless-stopped
-  # It reaps child processes whose parent was killed.
-  init: true
   environment:
     WEIR_SECRET_KEY: ${WEIR_SECRET_KEY:?Set it to a long random text}
     WEIR_DATABASE_URL: postgresql://weir:${POSTGRES_PASSWORD:?Set it to random letters and digits}@postgres/weir

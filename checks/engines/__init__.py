@@ -60,7 +60,7 @@ def engine_class(scheme: str) -> type[Engine]:
         if missing := [package for module, package in engine.drivers if not _has(module)]:
             raise SourceError(
                 _("The {name} driver is not installed. Run: pip install '{drivers}'").format(
-                    name=engine.kind, drivers=missing[0]
+                    name=engine.kind, drivers="' '".join(dict.fromkeys(missing))
                 )
             )
         return engine

@@ -22,7 +22,7 @@ def add_port_argument(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     listener = listen(arguments.host, arguments.port)
     gc.disable()  # Starting makes little garbage. The worker turns it on once it is ready.
-    migrate.run(arguments)
+    migrate.prepare_store()
     return serve(listener)
 
 

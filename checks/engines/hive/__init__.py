@@ -9,7 +9,7 @@ class Hive(Engine):
     kind = "hive"
     other_schemes = ("spark",)
     label = "Hive"
-    drivers = (("pyhive", "pyhive[hive_pure_sasl]"), ("puresasl", "pyhive[hive_pure_sasl]"))
+    drivers = (("pyhive", "pyhive"), ("puresasl", "pure-sasl"), ("thrift_sasl", "thrift-sasl"))
     is_tested = True
     settings_model = HiveSettings
     transfer_class = "checks.engines.hive.transfer:HiveTransfer"
