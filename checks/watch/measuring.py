@@ -78,7 +78,7 @@ def _columns(run: Run, timeline: Timeline) -> tuple[Columns, list[str]]:
     others = [name for name in run.types if name not in kept]
     sentence = _("Only the names and types of {count:,} columns are watched: {columns}.")
     left_out = [sentence.format(count=len(others), columns=first_few(others))] if others else []
-    return {name: watched(run.rows, name, timeline.source.days) for name in names}, left_out
+    return watched(run.rows, names, timeline.source.days), left_out
 
 
 def _spelt(run: Run, names: list[str]) -> list[str]:

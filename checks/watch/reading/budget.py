@@ -14,7 +14,7 @@ MOST_COLUMNS = 200
 MOST_COLUMNS_BY_SEGMENT = 60
 SUMS_OF_A_DAY = 3
 # Values are judged by a sample of each day, of about this many rows and at most this many cells.
-SAMPLE_ROWS, SAMPLE_CELLS = 5_000, 200_000
+SAMPLE_ROWS, SAMPLE_CELLS = 3_000, 200_000
 # One run reads no more earlier days than hold this many rows.
 MOST_EARLIER_ROWS = 200_000_000
 # Keys are counted in no day that has more rows, and in no more earlier days than hold as many.

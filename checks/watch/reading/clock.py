@@ -7,7 +7,7 @@ from itertools import pairwise
 from statistics import fmean, median
 from typing import NamedTuple
 
-from checks.base.columns import NUMERIC, TEMPORAL
+from checks.base.columns import NUMERIC, TEMPORAL, Kind
 from checks.base.errors import CheckError, SourceError
 from checks.measure.metrics import Trace
 from checks.sql import build
@@ -18,11 +18,10 @@ from checks.time.periods import Unit
 from checks.watch.reading import arrival, budget
 from checks.watch.reading.days import DAY, TimeColumn
 from checks.watch.reading.source import picked
-from checks.watch.reading.values import CHANGES_LATER, OF_THE_LOAD
+from checks.watch.reading.values import A_LATER_STEP, CHANGES_LATER, OF_THE_LOAD
 
 _MOST_CANDIDATES = 6
 _FEWEST_ROWS_OF_A_FEED = 5
-_A_LATER_STEP = re.compile(r"ship|deliver|complet|clos|resolv|finish|(^|_)end|settl|drop_?off|due")
 # A number of this name may count seconds, or smaller units, since 1970.
 _AN_EPOCH = re.compile(
     r"(_at|_ts|_ms|_time|^ts|^time|timestamp|epoch|created)(_?(s|ms|us|ns|utc))?$"
@@ -75,7 +74,19 @@ def choose(rows: Rows, day: date, trace: Trace) -> Clock:
             raise
         except CheckError:  # It holds other things than times.
             continue
+    # A date that only repeats a time is there to be filtered on, and so likelier to be indexed.
+    dates = [counts[name] for name in counts if rows[name].info.kind is Kind.DATE]
+    counts = {
+        name: each
+        for name, each in counts.items()
+        if rows[name].info.kind is Kind.DATE or not any(_are_alike(each, other) for other in dates)
+    }
     return _best_clock(counts, day)
+
+
+def _are_alike(one: Mapping[date | None, int], other: Mapping[date | None, int]) -> bool:
+    apart = sum(abs(one.get(day, 0) - other.get(day, 0)) for day in {*one, *other})
+    return apart <= 0.002 * sum(one.values())
 
 
 def as_time_column(keys: Mapping[str, object], rows: Rows) -> str | None:
@@ -108,7 +119,7 @@ def _best_clock(counts: Mapping[str, Mapping[date | None, int]], day: date) -> C
     total = max(sum(each.values()) for each in counts.values())
     loads = [name for name in dated if OF_THE_LOAD.search(name)]
     nulls = {name: round(1000 * counts[name].get(None, 0) / total) for name in dated}
-    ranks = {n: (n in loads, bool(_A_LATER_STEP.search(n.lower())), nulls[n]) for n in dated}
+    ranks = {n: (n in loads, bool(A_LATER_STEP.search(n)), nulls[n]) for n in dated}
     means = {
         name: fmean([each.toordinal() for each in days], list(days.values()))
         for name, days in dated.items()

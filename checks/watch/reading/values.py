@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum, IntFlag, StrEnum
 from typing import Any
@@ -26,9 +27,12 @@ DEFAULT_NUMBERS = (-1, *(sign * (10**n - 1) for n in range(3, 10) for sign in (1
 # A class is its size times this, plus its traits.
 TRAIT_ROOM = 128
 
-# Names of times that say when a pipeline ran, and of those that are overwritten.
+# What a column's name suggests.
 OF_THE_LOAD = re.compile(r"(?i)load|ingest|etl|sync|insert|import|process|extract|emitted|batch")
 CHANGES_LATER = re.compile(r"(?i)updat|modif|chang|last_|_last|refresh|valid_|expir|delet")
+A_LATER_STEP = re.compile(
+    r"(?i)ship|deliver|complet|clos|resolv|finish|(^|_)end|settl|drop_?off|due"
+)
 AN_IDENTIFIER = re.compile(r"(?i:(^|_)(id|key|uuid|guid|pk|no|number))$|[a-z](Id|ID)$")
 
 LONGEST_LABEL = 100
@@ -89,6 +93,8 @@ class Watched:
     column: Column
     family: Family
     value: Sql
+    # Of a lag: the column that it is measured from.
+    since: str = ""
 
     @property
     def name(self) -> str:
@@ -111,20 +117,38 @@ class Watched:
         return text if self.family is Family.JSON else text[:LONGEST_LABEL]
 
 
-def watched(rows: Rows, name: str, days: Days) -> Watched:
-    column = rows[name]
-    kind, own = column.info.kind, days.times
-    if name in days.columns:
-        if isinstance(own, TypedTimes) and kind is not Kind.DATE:
-            return Watched(column, Family.HOUR, _double(column, _part(column, "HOUR")))
-    elif kind in NUMERIC:
+def watched(rows: Rows, names: Sequence[str], days: Days) -> dict[str, Watched]:
+    own = _own_time(rows, names, days)
+    return {name: _watched(rows[name], own, is_the_day=name in days.columns) for name in names}
+
+
+def _own_time(rows: Rows, names: Sequence[str], days: Days) -> Column | None:
+    """The time column or, if that has only dates, a column with each row's time of day."""
+    typed = days.times.column if isinstance(days.times, TypedTimes) else None
+    if days.is_whole or (typed and typed.info.kind is not Kind.DATE):
+        return typed
+    clocks = (
+        rows[name]
+        for name in names
+        if rows[name].info.kind in (Kind.TIMESTAMP, Kind.INSTANT)
+        if not any(each.search(name) for each in (OF_THE_LOAD, CHANGES_LATER, A_LATER_STEP))
+    )
+    return next(clocks, typed)
+
+
+def _watched(column: Column, own: Column | None, *, is_the_day: bool) -> Watched:
+    name, kind = column.info.name, column.info.kind
+    is_own = own is not None and name == own.info.name
+    if is_own and kind is not Kind.DATE:
+        return Watched(column, Family.HOUR, _double(column, _part(column, "HOUR")))
+    if kind in NUMERIC and not is_the_day:
         return Watched(column, Family.NUMBER, _bounded(_double(column, column.sql)))
-    elif kind is Kind.TEXT or kind in _LABELS:
+    if (kind is Kind.TEXT or kind in _LABELS) and not is_the_day:
         return Watched(column, Family.TEXT, build.substring(column.text, 1, _LONGEST_TEXT))
-    elif OF_THE_LOAD.search(name) or CHANGES_LATER.search(name):
-        pass  # Its distance from the row's own time depends on when it is read.
-    elif kind in TEMPORAL and isinstance(own, TypedTimes):
-        return Watched(column, Family.LAG, _lag(column, own.column))
+    # How far such a time is from the row's own depends on when it is read.
+    is_moving = OF_THE_LOAD.search(name) or CHANGES_LATER.search(name)
+    if kind in TEMPORAL and own and not (is_the_day or is_moving):
+        return Watched(column, Family.LAG, _lag(column, own), own.info.name)
     return Watched(column, Family.OTHER, column.sql)
 
 

@@ -37,7 +37,6 @@ class Reporter:
         alarm, times = cause.alarm, self.source.days.columns
         column = self.columns.get(alarm.subject.column or "")
         is_of_hours = cause.signal == "hours"
-        family = column.family if column else None
         offending = self.offending(alarm, totals)
         if alarm.subject.measure == "repeats":
             offending = self._repeating(totals.days[-1])
@@ -51,9 +50,9 @@ class Reporter:
         )
         return Finding(
             signal=cause.signal,
-            column=times[0] if is_of_hours else alarm.subject.column or single_key,
+            column=alarm.subject.column or (times[0] if is_of_hours else single_key),
             segment=cause.segment,
-            message=wording.message(cause, totals, family, ", ".join(times), ", ".join(self.key)),
+            message=wording.message(cause, totals, column, ", ".join(self.key)),
             is_invariant=cause.is_invariant,
             others=cause.others,
             chart=_chart(alarm, totals.days),

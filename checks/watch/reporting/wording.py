@@ -7,7 +7,7 @@ from checks.watch.judging.alarms import Alarm
 from checks.watch.judging.causes import Cause
 from checks.watch.reading import values
 from checks.watch.reading.totals import Totals
-from checks.watch.reading.values import Family, Precision
+from checks.watch.reading.values import Precision, Watched
 from checks.watch.reporting.offenders import new_values, top_value
 
 _SHARES = {
@@ -65,8 +65,8 @@ _STEPS = {
 }
 
 
-def message(cause: Cause, totals: Totals, family: Family | None, time: str, key: str) -> str:
-    """The totals end with the judged day. `time` and `key` name the table's own."""
+def message(cause: Cause, totals: Totals, column: Watched | None, key: str) -> str:
+    """The totals end with the judged day. `key` names the table's key."""
     alarm = cause.alarm
     measure = alarm.subject.measure.removeprefix("segment ")
     measure = _SAME.get(measure, measure)
@@ -74,13 +74,13 @@ def message(cause: Cause, totals: Totals, family: Family | None, time: str, key:
         sentence = _("{column} has one value in all {rows:,} rows. Expected it to vary.")
         sentences = [sentence.format(column=alarm.subject.column, rows=_whole(alarm))]
     else:
-        wordings = _SHARES | _FIGURES | (_LAGS if family is Family.LAG else {})
+        wordings = _SHARES | _FIGURES | (_LAGS if column and column.since else {})
         found = _(wordings[measure]).format(
             column=alarm.subject.column,
             value=key if measure == "repeats" else _value(alarm, measure, totals),
             share=_share(alarm) if measure in _SHARES else "",
             figure=_figure(measure, alarm.shown),
-            time=time,
+            time=column and column.since,
         )
         sentences = [found, _expected(alarm, measure)]
     if cause.segment and measure != "share":

@@ -249,7 +249,7 @@ def test_a_large_day_is_sampled_but_its_nulls_and_keys_are_exact(warehouse):
         "The key id is a repeat in 20 of 30,000",
         "code is NULL in 70 of 30,000",
     ]
-    assert "random 17% of the rows" in result.details["left_out"][0]
+    assert "random 10% of the rows" in result.details["left_out"][0]
 
 
 @on_duckdb

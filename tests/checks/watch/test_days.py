@@ -139,3 +139,14 @@ def test_a_delay_that_is_called_normal_becomes_the_usual_one(warehouse):
 
     assert server.run(ago(1), orders(last=ago(2), count=60)).status == "pass"
     assert found(server.run(LAST)) == LATE
+
+
+@pytest.mark.parametrize("day_of", [datetime.date, lambda at: f"{at:%Y%m%d}"])
+def test_a_table_with_a_date_and_a_time_is_read_by_the_date_and_judged_by_hour(warehouse, day_of):
+    rows = orders(days=20, broken=lambda rows: [r for r in rows if r["ordered_at"].hour < 14])
+    load(warehouse, dated(rows, dt=day_of, ordered_at=lambda at: at))
+
+    result = watch(warehouse)
+
+    assert result.details["chosen"]["time_column"].startswith("dt")
+    assert found(result) == [("hours", "ordered_at", None)]
