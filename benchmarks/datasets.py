@@ -134,4 +134,21 @@ def readings(rows: int) -> Dataset:
     return Dataset("readings", rows, columns)
 
 
+def sales(rows: int) -> Dataset:
+    """8 columns, as in an exported file: a serial key, and 100,000 product codes."""
+    product = f"printf('SKU-%06d', {draw('product', 100_000)})"
+    sold = f"{_day(rows)} + to_seconds({draw('second', 86400)})"
+    columns = {
+        "sale_id": ("bigint", f"1 + {_SERIAL}"),
+        "customer_id": ("bigint", spoiled(draw("customer", rows // 10), {"NULL": 450})),
+        "product": ("text", spoiled(product, {"NULL": 900, "'sku ' || i % 99": 700})),
+        "state": ("text", spoiled(pick("state", STATES), {"NULL": 750, "'gone'": 550})),
+        "country": ("text", spoiled(pick("country", COUNTRIES), {"NULL": 1400})),
+        "total": ("float8", spoiled(f"{draw('total', 60000)} / 100", _BAD_AMOUNTS)),
+        "items": ("int", f"1 + {draw('items', 12)}"),
+        "sold_at": ("timestamp", spoiled(sold, {"NULL": 4500})),
+    }
+    return Dataset("sales", rows, columns)
+
+
 _BAD_AMOUNTS = {"NULL": 950, "-20": 1300, "777777": 2700}

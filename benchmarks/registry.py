@@ -11,6 +11,7 @@ from benchmarks import (
     dbt,
     explain,
     features,
+    files,
     history,
     manifests,
     measures,
@@ -43,12 +44,12 @@ _MANY_ORDERS = datasets.orders(10_000_000)
 BENCHMARKS = {
     "postgresql": Benchmark(
         "30 mixed rules, PostgreSQL, 2M rows",
-        3,
+        4,
         partial(scans.on_postgresql, _ORDERS, workloads.ORDERS),
     ),
     "duckdb": Benchmark(
         "30 mixed rules, DuckDB, 10M rows",
-        2,
+        3,
         partial(scans.on_duckdb, _MANY_ORDERS, workloads.ORDERS),
     ),
     "trino": Benchmark(
@@ -66,27 +67,27 @@ BENCHMARKS = {
     ),
     "process": Benchmark(
         "30 mixed rules, PostgreSQL, 10,000 rows, whole process",
-        1,
+        2,
         partial(scans.as_whole_process, _FEW_ORDERS, workloads.ORDERS),
     ),
     "plain": Benchmark(
         "26 rules with no distinct count, PostgreSQL, 2M rows",
-        1,
+        2,
         partial(scans.on_postgresql, _ORDERS, workloads.ORDERS_WITHOUT_KEYS),
     ),
     "plain-duckdb": Benchmark(
         "26 rules with no distinct count, DuckDB, 10M rows",
-        1,
+        2,
         partial(scans.on_duckdb, _MANY_ORDERS, workloads.ORDERS_WITHOUT_KEYS),
     ),
     "uuid": Benchmark(
         "25 mixed rules, PostgreSQL, 2M rows with UUID, sparse and text keys",
-        2.5,
+        3,
         partial(scans.on_postgresql, datasets.events(2_000_000), workloads.EVENTS),
     ),
     "wide": Benchmark(
         "40 mixed rules, PostgreSQL, 1M rows of 60 columns",
-        2.5,
+        3,
         partial(scans.on_postgresql, datasets.accounts(1_000_000), workloads.ACCOUNTS),
     ),
     "profile": Benchmark(
@@ -124,6 +125,14 @@ BENCHMARKS = {
     "features": Benchmark("each feature, on a small and a large input", 1, features.measure),
 }
 BENCHMARKS |= {
+    f"file-{suffix}": Benchmark(
+        f"10 rules, a {label} file of 5M rows and 8 columns, whole process",
+        2,
+        partial(files.measure, suffix, datasets.sales(5_000_000), workloads.SALES),
+    )
+    for suffix, label in {"csv": "CSV", "parquet": "Parquet"}.items()
+}
+BENCHMARKS |= {
     f"pages-{store}": Benchmark(
         f"the slowest pages, p95, on {store}", 1, partial(pages.measure, store)
     )
@@ -136,7 +145,7 @@ BENCHMARKS |= {
 BENCHMARKS |= {
     f"compare-{target}-{per_mille / 10:g}": Benchmark(
         f"PostgreSQL against {label}, 1M rows of 14 columns, {per_mille / 10:g}% changed",
-        2,
+        3 if target == "postgresql" else 2,
         partial(comparisons.measure, 1_000_000, per_mille, target),
     )
     for target, label in {"postgresql": "PostgreSQL", "parquet": "Parquet"}.items()

@@ -26,7 +26,7 @@ class Peer:
     reads_duckdb: bool = True
     # The name of its environment, if that is not the runner's. With no installs, it is Weir's.
     environment: str = ""
-    # Soda 3 counts the keys that repeat, and Great Expectations all the rows of those.
+    # Soda 3 counts the keys that repeat, and the other peers all the rows of those.
     counts_surplus: bool = False
 
 
@@ -77,10 +77,11 @@ class Field:
         data: Dataset,
         rules: list[Rule],
         peers: list[Peer] = PEERS,
+        table: str = "",
     ) -> None:
         self.workspace, self.url = workspace, url
         self.file = workspace.folder("rules") / f"{data.name}_{len(rules)}.json"
-        self.file.write_text(rule_file(data.table, rules))
+        self.file.write_text(rule_file(table or data.table, rules))
         self.environment = _without_telemetry(workspace.folder("home"))
         self.peers = [peer for peer in peers if peer.reads_duckdb or not url.startswith("duckdb")]
         self.duplicates = [rule["name"] for rule in rules if rule["template"] == "duplicates"]

@@ -94,3 +94,10 @@ ACCOUNTS = [
     *metrics("branch", "count_distinct"),
     *metrics("grade_0", "count_distinct"),
 ]
+SALES = [
+    *map(filled, ["sale_id", "customer_id", "product", "state", "total", "sold_at"]),
+    unique("sale_id"),
+    valid("state", allowed=datasets.STATES),
+    valid("product", allowed_regex="^SKU-[0-9]{6}$"),
+    valid("total", min=0, max=50000),
+]
