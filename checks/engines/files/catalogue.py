@@ -1,6 +1,7 @@
 """A folder's files as tables, each read through a view."""
 
 from abc import abstractmethod
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -19,9 +20,11 @@ from checks.engines.files.connection import FolderConnection
 from checks.engines.files.listing import Listing, Snapshot
 from checks.engines.files.parquet import NO_TYPE, parquet_view
 from checks.engines.files.paths import TOP_SCHEMA, DataFile, Lake
+from checks.engines.files.statistics import sampled
 from checks.engines.files.table_formats import DELTA, ICEBERG, table_format
 from checks.engines.files.text.lines import EmptyFileError
 from checks.engines.files.views import View, refuse_idle_options, text_view
+from checks.engines.statistics import Statistics
 from checks.sql import build
 from checks.sql.build import Sql
 from checks.time.partitions import Partition
@@ -104,6 +107,14 @@ class FilesCatalogue(DuckDBCatalogue):
             else replace(each, loose=False, doubt=doubts.get(each.name, ""))
             for each in described
         ]
+
+    def statistics(self, table: TableName, columns: Sequence[ColumnInfo]) -> Statistics:
+        relation = self.relation(table)
+        view = self.connection.views[relation.name]
+        if view.standalone is not view.query:
+            return sampled(relation, columns, view.estimated_rows, self.fetch, is_text=True)
+        ((rows,),) = self.fetch(build.select([build.count()], relation))  # From the footers.
+        return sampled(relation, columns, rows, self.fetch, is_text=False)
 
     def notes(self, relation: Sql) -> list[str]:
         read = {table.name for table in relation.find_all(exp.Table) if table.db}

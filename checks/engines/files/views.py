@@ -1,8 +1,9 @@
 """A table of a folder as one query over its files."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 
 from sqlglot import exp
 
@@ -14,7 +15,7 @@ from checks.engines.file_format import GRID_OPTIONS, FileFormat
 from checks.engines.files import sql
 from checks.engines.files.partitions import partition_items
 from checks.engines.files.paths import DataFile
-from checks.engines.files.text import column_types, delimited, json_lines
+from checks.engines.files.text import column_types, delimited, json_lines, line_pattern
 from checks.engines.files.text.conversion import Conversions
 from checks.engines.files.text.lines import EmptyFileError, Scratch, TextTable
 from checks.engines.files.text.parts import Part, as_tables
@@ -41,6 +42,8 @@ class View:
     doubts: dict[str, str] = field(default_factory=dict)
     # How many were left out.
     empty_rows: int = 0
+    # Of the delimited files that are read where they lie. It only guides the choice of a plan.
+    estimated_rows: int = 0
 
     def without_rows(self) -> "View":
         def emptied(query: Sql) -> Sql:
@@ -64,9 +67,15 @@ def text_view(
     fetch: sql.Fetch,
 ) -> View:
     def attempt(copy: bool) -> View | None:
-        if not (tables := _read(files, options, scratch, fetch, copy=copy)):
+        is_json = files[0].kind == "json"
+        parts = [] if is_json else _parts(files, options, scratch, copy=copy)
+        tables = json_lines.read(files, options, scratch, fetch) if is_json else as_tables(parts)
+        if not tables:
             raise EmptyFileError(files[0].label)
-        return _typed(tables, partitions, options, fetch)
+        prove = partial(line_pattern.prove, parts, scratch)
+        view = _typed(tables, partitions, options, fetch, prove)
+        lines = sum(part.text.survey.estimated_lines for part in parts if part.text)
+        return view and replace(view, estimated_rows=lines)
 
     try:
         view = attempt(copy=False)
@@ -80,17 +89,10 @@ def text_view(
     return view
 
 
-def _read(
-    files: Sequence[DataFile],
-    options: FileFormat,
-    scratch: Scratch,
-    fetch: sql.Fetch,
-    *,
-    copy: bool,
-) -> list[TextTable]:
+def _parts(
+    files: Sequence[DataFile], options: FileFormat, scratch: Scratch, *, copy: bool
+) -> list[Part]:
     """Empty files are left out: a job writes one for each task that had no rows."""
-    if files[0].kind == "json":
-        return json_lines.read(files, options, scratch, fetch)
     parts: list[Part] = []
     for file in scratch.until_stopped(files):
         with suppress(EmptyFileError):
@@ -100,11 +102,15 @@ def _read(
                 parts.append(workbook.read(file, options, scratch))
             else:
                 parts.append(delimited.read(file, options, scratch, copy=copy))
-    return as_tables(parts)
+    return parts
 
 
 def _typed(
-    tables: list[TextTable], partitions: Sequence[ColumnInfo], options: FileFormat, fetch: sql.Fetch
+    tables: list[TextTable],
+    partitions: Sequence[ColumnInfo],
+    options: FileFormat,
+    fetch: sql.Fetch,
+    prove: Callable[[Sequence[column_types.TextColumn]], bool],
 ) -> View | None:
     """None if there are blank rows, which only a copy can tell from rows of NULLs."""
     keys = {column.name.lower() for column in partitions}
@@ -120,7 +126,7 @@ def _typed(
     }
     written = [_written(table, partitions, options.null_values) for table in tables]
     rows = build.subquery(sql.stacked(written), "written")
-    columns, blank_rows = column_types.survey(rows, names, declared, options, fetch)
+    columns, blank_rows = column_types.survey(rows, names, declared, options, fetch, prove)
     is_json = next(iter(tables[0].files)).kind == "json"
     if blank_rows and not is_json and not all(table.is_copy for table in tables):
         return None

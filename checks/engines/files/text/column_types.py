@@ -5,7 +5,7 @@ clean file takes one pass, and a column of words none.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import compress, product
 
@@ -99,14 +99,20 @@ def survey(
     declared: dict[str, TypeName],
     options: FileFormat,
     fetch: sql.Fetch,
+    prove: Callable[[Sequence[TextColumn]], bool],
 ) -> tuple[list[TextColumn], int]:
-    """The columns with their spellings proven, and the number of rows that hold nothing."""
+    """The columns with their spellings proven, and the number of rows that hold nothing.
+
+    `prove` is a quicker way, which says whether it has found all in order.
+    """
     columns = [TextColumn(n, declared.get(n), _allowed(declared.get(n), options)) for n in names]
     sample = fetch(build.select(map(sql.column, names), relation).limit(_SAMPLE_ROWS))
     for n, column in enumerate(columns):
         for value in dict.fromkeys(row[n] for row in sample):
             if value is not None and value.strip(SPACES) not in NULL_WORDS:
                 column.observe(value)
+    if not options.null_values and prove(columns):
+        return columns, 0
     # Counting blank rows also makes DuckDB parse every value, so a broken file fails here.
     blank_rows = _try_spellings(relation, columns, is_blank(names), fetch)
     while any(each not in column.proven for column in columns for each in column.contenders):

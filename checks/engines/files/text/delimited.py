@@ -109,7 +109,7 @@ def _read(
         null_words=null_words,
         is_gzipped=text.file.is_gzipped,
     )
-    return Part(text.file, text.file, layout, grid.locator(), dialect.delimiter)
+    return Part(text.file, text.file, layout, grid.locator(), dialect.delimiter, text=text)
 
 
 def _may_hide_rows(text: Text, dialect: Dialect) -> bool:

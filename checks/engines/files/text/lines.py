@@ -81,6 +81,10 @@ class Survey:
     has_null: bool = False
     ending: str = ""
 
+    @property
+    def estimated_lines(self) -> int:
+        return self.size_bytes * self.ending.count("\n") // max(len(self.ending), 1)
+
 
 class Scratch:
     """A private folder for cleaned copies, and for what DuckDB cannot keep in memory."""
@@ -151,7 +155,7 @@ class Text:
 
     def holds(self, pattern: str) -> bool:
         """Whether any line of a UTF-8 file has a match."""
-        return any(map(re2.compile(pattern.encode()).search, self._chunks()))
+        return any(map(re2.compile(pattern.encode()).search, self.chunks()))
 
     def start(self) -> str:
         with self._decoded() as stream:
@@ -186,11 +190,11 @@ class Text:
     @cached_property
     def survey(self) -> Survey:
         survey, tail, utf8 = Survey(), b"", codecs.getincrementaldecoder("utf-8")()
-        for chunk in self._chunks():
+        for chunk in self.chunks():
             if not tail and _WIDE_START.match(chunk):
                 return Survey(chunk[:_SAMPLE_BYTES])
             try:
-                utf8.decode(chunk)
+                utf8.decode(chunk[:1] if chunk.isascii() else chunk)
             except UnicodeDecodeError:
                 return Survey(b"\n".join(line for line in chunk.split(b"\n") if not line.isascii()))
             survey.size_bytes += len(chunk)
@@ -200,7 +204,8 @@ class Text:
         survey.ending = tail.decode(errors="replace")
         return survey
 
-    def _chunks(self) -> Iterator[bytes]:
+    def chunks(self) -> Iterator[bytes]:
+        """Each ends with a line, unless that is too long."""
         with self._open() as binary:
             while chunk := binary.read(_CHUNK_BYTES) + binary.readline(MAX_LINE_BYTES):
                 yield chunk

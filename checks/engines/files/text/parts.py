@@ -9,7 +9,7 @@ from checks.base.errors import FormatError
 from checks.base.language import _
 from checks.engines.files import sql
 from checks.engines.files.paths import DataFile
-from checks.engines.files.text.lines import NULL_MARK, Locate, TextTable
+from checks.engines.files.text.lines import NULL_MARK, Locate, Text, TextTable
 from checks.sql import build
 from checks.sql.build import Sql
 
@@ -63,6 +63,8 @@ class Part:
     # As the file itself has it.
     delimiter: str
     empty_rows: int = 0
+    # If DuckDB reads the file itself.
+    text: Text | None = None
 
 
 def as_tables(parts: Sequence[Part]) -> list[TextTable]:

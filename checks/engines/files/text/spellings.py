@@ -33,6 +33,8 @@ class Spelling:
     # Whether it is too loose to be taken unless the user names the type.
     on_request: bool = False
     is_padded: bool = True
+    # A narrower pattern, which lets through no such value as 31 February.
+    surely: str = ""
 
     @property
     def full_pattern(self) -> str:
@@ -152,17 +154,30 @@ def _from_serial(value: Sql) -> Sql:
 
 _INSTANT = "TIMESTAMP WITH TIME ZONE"
 _ISO_TIMESTAMP = f"{_ISO_DAY}(?:[T ]{_CLOCK})?"
+_BIGINT, _TRUTH = r"0|-?[1-9]\d{0,17}", "(?i:true|false)"
+_LEAP_YEAR = r"(?:[1-9]\d(?:0[48]|[2468][048]|[13579][26])|2000)"
+_REAL_DAY = (
+    r"(?:[1-9]\d{3}-(?:(?:0[1-9]|1[0-2])-(?:0[1-9]|1\d|2[0-8])"
+    rf"|(?:0[13-9]|1[0-2])-(?:29|30)|(?:0[13578]|1[02])-31)|{_LEAP_YEAR}-02-29)"
+)
+_REAL_CLOCK = r"(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d{1,6})?"
 
 SPELLINGS = [
-    Spelling("number", r"0|-?[1-9]\d{0,17}", type_name="BIGINT", is_padded=False),
+    Spelling("number", _BIGINT, type_name="BIGINT", is_padded=False, surely=_BIGINT),
     Spelling("number", _signed(rf"{_WHOLE}|[1-9]\d{{0,2}}(?:{_GAP}\d{{3}})+"), _digits(".")),
     Spelling("number", rf"{_CURRENCY}[-+]?\d+{_CURRENCY}", _digits("."), on_request=True),
     *_numbers(".", ","),
     *_numbers(",", "."),
-    Spelling("boolean", "(?i:true|false)", type_name="BOOLEAN"),
+    Spelling("boolean", _TRUTH, type_name="BOOLEAN", surely=_TRUTH),
     Spelling("boolean", "(?i:true|false|yes|no|[tfyn01])", type_name="BOOLEAN", on_request=True),
-    Spelling("date", _ISO_DAY, type_name="DATE", is_padded=False),
-    Spelling("timestamp", _ISO_TIMESTAMP, type_name="TIMESTAMP", is_padded=False),
+    Spelling("date", _ISO_DAY, type_name="DATE", is_padded=False, surely=_REAL_DAY),
+    Spelling(
+        "timestamp",
+        _ISO_TIMESTAMP,
+        type_name="TIMESTAMP",
+        is_padded=False,
+        surely=f"{_REAL_DAY}(?:[T ]{_REAL_CLOCK})?",
+    ),
     Spelling("date", _ISO_DAY, type_name="DATE"),
     Spelling("timestamp", _ISO_TIMESTAMP, type_name="TIMESTAMP"),
     Spelling("timestamp", _ISO_MOMENT, type_name="TIMESTAMP_NS"),
@@ -171,10 +186,11 @@ SPELLINGS = [
         rf"{_ISO_DAY}[T ]\d\d:\d\d:\d\d(?:\.\d{{1,6}}0*)?{_ZONE}",
         type_name=_INSTANT,
         is_padded=False,
+        surely=rf"{_REAL_DAY}[T ]{_REAL_CLOCK}(?:Z| UTC|[-+](?:0\d|1[0-4])(?::?[0-5]\d)?)",
     ),
     Spelling("instant", f"{_ISO_DAY}[T ]{_CLOCK}{_ZONE}", _with_seconds, _INSTANT),
     Spelling("instant", _ISO_MOMENT + _ZONE, _with_seconds, _INSTANT, on_request=True),
-    Spelling("time", _CLOCK, type_name="TIME"),
+    Spelling("time", _CLOCK, type_name="TIME", surely=_REAL_CLOCK),
     *_dates(f"{_YEAR}[-/.年]{_MONTH}[-/.月]{_DAY}日?", ["%Y %m %d"]),
     *_dates(f"{_DAY}[-/.]{_MONTH}[-/.]{_YEAR}", ["%d %m %Y"], "dmy"),
     *_dates(f"{_MONTH}[-/.]{_DAY}[-/.]{_YEAR}", ["%m %d %Y"], "mdy"),
