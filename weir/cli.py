@@ -1,5 +1,6 @@
 """The `weir` command. Only the chosen subcommand is imported, so `weir check` loads no Django."""
 
+import atexit
 import gc
 import logging
 import sys
@@ -36,10 +37,17 @@ COMMANDS = {
     "rotate-key": ("weir.commands.rotate_key", "Put every stored secret under a new key."),
     "health": ("weir.commands.health", "Exit with 1 if the scheduler or a queue is silent."),
 }
+_OBJECTS_PER_COLLECTION = 100_000
 
 
 def _import_at_start(name: str) -> ModuleType:
-    """Importing makes many objects and no garbage, so collecting them would only cost time."""
+    """Importing makes many objects and no garbage, so collecting them would only cost time.
+
+    A command with no server goes on to import its engines, and then soon exits.
+    """
+    if name.startswith("checks."):
+        gc.set_threshold(_OBJECTS_PER_COLLECTION)
+        atexit.register(gc.freeze)
     gc.disable()
     try:
         return import_module(name)

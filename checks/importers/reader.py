@@ -8,7 +8,7 @@ from pydantic import ValidationError
 from checks.base.errors import InputError
 from checks.base.fields import problems
 from checks.base.language import _
-from checks.importers import dataplex, other_tools
+from checks.importers import other_tools
 from checks.importers.mistakes import Mistake, all_mistakes
 from checks.rules.documents import MAX_BYTES, Document, decode, read_documents, refusal_of
 from checks.rules.model import RuleFile
@@ -65,7 +65,7 @@ def read_rules(
         return other_tools.read(documents, content, table, source)
     parts, refusals = [], []
     for document in documents:
-        is_spec = dataplex.is_spec(document.data)
+        is_spec = _is_dataplex(document.data)
         mistakes = [] if is_spec else list(also_check(document))
         try:
             parts.append(_validate(document, table, source))
@@ -90,8 +90,18 @@ def read_rules(
     )
 
 
+def _is_dataplex(data: object) -> bool:
+    if isinstance(data, dict) and "objects" in data:
+        return False  # Weir's own files need not wait for that reader to load.
+    from checks.importers import dataplex
+
+    return dataplex.is_spec(data)
+
+
 def _validate(document: Document, table: str | None, source: str | None) -> RuleFile:
-    if dataplex.is_spec(document.data):
+    if _is_dataplex(document.data):
+        from checks.importers import dataplex
+
         document.lines = {dataplex.as_named(path): n for path, n in document.lines.items()}
         return RuleFile.model_construct(objects=[dataplex.as_object(document.data, table, source)])
     own = RuleFile.model_validate(document.data)
