@@ -8,7 +8,7 @@ from benchmarks import datasets
 from benchmarks.datasets import Dataset
 from benchmarks.race import WEIR, Contender, Outcome, Run, race, timed
 from benchmarks.runners.weir import check
-from benchmarks.workloads import Rule, metrics, rule_file, unique, valid
+from benchmarks.workloads import SALES, Rule, metrics, rule_file, unique, valid
 from benchmarks.workspace import Workspace
 from checks.measure.planner import Step, simplest
 from checks.measure.scan import Request
@@ -26,8 +26,13 @@ class Trial:
         return f"{self.shape}, {self.engine}, {self.dataset.rows:,} {self.dataset.table}"
 
     def measure(self, workspace: Workspace) -> Outcome:
-        load = workspace.duckdb if self.engine == "DuckDB" else workspace.postgresql
-        url, content = load(self.dataset), rule_file(self.dataset.table, self.rules).encode()
+        if self.engine == "CSV":
+            path = workspace.csv(self.dataset)
+            url, table = f"folder://{path.parent}", path.name
+        else:
+            load = workspace.duckdb if self.engine == "DuckDB" else workspace.postgresql
+            url, table = load(self.dataset), self.dataset.table
+        content = rule_file(table, self.rules).encode()
 
         def tuned() -> Run:
             return timed(lambda: check(content, url))
@@ -73,4 +78,5 @@ TRIALS = {
     "dense-2": Trial(_BITS, "DuckDB", _MANY_READINGS, [unique("reading_id")]),
     "days-1": Trial(_BITS_IN_GROUPS, "DuckDB", _MANY_ORDERS, [unique("customer", "dt")]),
     "days-2": Trial(_BITS_IN_GROUPS, "PostgreSQL", _READINGS, [unique("meter", "day")]),
+    "joined": Trial("A dense key beside other totals", "CSV", datasets.sales(5_000_000), SALES),
 }

@@ -24,6 +24,8 @@ class Spread:
 class Statistics:
     rows: int | None = None
     columns: Mapping[str, Spread] = field(default_factory=dict)
+    # Whether each statement parses a text file anew, whichever columns it reads.
+    is_text: bool = False
 
 
 def _number(end: int | date) -> int:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
+from functools import partial
 
 from sqlglot import exp
 
@@ -14,7 +15,7 @@ from checks.measure.metrics import Expression, Repeats, Share
 from checks.measure.ranks import ranked
 from checks.measure.repeats import repeats
 from checks.measure.scan import Request, Scan
-from checks.measure.shapes import Shape, by_value, one_pass
+from checks.measure.shapes import Shape, by_value, one_pass, with_bitmap
 from checks.tables.column import Column
 
 _MAX_ITEMS_PER_REQUEST = 3
@@ -36,14 +37,16 @@ class Step:
 
 def plan(scan: Scan, requests: Sequence[Request], statistics: Statistics) -> list[Step]:
     """The longest come first, so that two connections finish at about the same time."""
-    by_values = [] if scan.group_by else list(_by_value_steps(scan, requests, statistics))
+    may_group = not (scan.group_by or statistics.is_text)
+    by_values = list(_by_value_steps(scan, requests, statistics)) if may_group else []
     taken = {request for step in by_values for request in step.requests}
     rest = [request for request in requests if request not in taken]
+    plain = list(_plain_steps(scan, [request for request in rest if request.is_plain]))
+    keyed = list(_key_steps(scan, [request for request in rest if request.key], statistics))
     return [
         *(Step(repeats, [request]) for request in rest if isinstance(request.metric, Repeats)),
         *_ranked_steps(scan, [request for request in rest if request.ranked]),
-        *_plain_steps(scan, [request for request in rest if request.is_plain]),
-        *_key_steps(scan, [request for request in rest if request.key], statistics),
+        *(_joined(plain, keyed) if statistics.is_text else plain + keyed),
         *by_values,
     ]
 
@@ -67,6 +70,17 @@ def _plain_steps(scan: Scan, requests: Sequence[Request]) -> Iterator[Step]:
     groups = grouped(requests, lambda r: id(r.only if isinstance(r.metric, Expression) else None))
     for together in groups.values():
         yield from _in_batches(scan, one_pass, together)
+
+
+def _joined(plain: list[Step], keyed: list[Step]) -> list[Step]:
+    """A dense key joins the plain aggregates, which saves parsing a file once more."""
+    adding = next((step for step in plain if all(each.adds_up for each in step.requests)), None)
+    for step in keyed:
+        match step.shape:
+            case ByKey([], Bitmap() as bitmap) if adding and step.requests[0].only is None:
+                both = Step(partial(with_bitmap, bitmap), [*adding.requests, *step.requests])
+                return [both, *(each for each in plain + keyed if each not in (adding, step))]
+    return plain + keyed
 
 
 def _in_batches(scan: Scan, shape: Shape, requests: Sequence[Request]) -> Iterator[Step]:

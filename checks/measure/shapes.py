@@ -7,7 +7,7 @@ from sqlglot import exp
 
 from checks.base.numbers import exact
 from checks.engines.connection import Row
-from checks.measure.keys import read_lone_key, sort_key
+from checks.measure.keys import Bitmap, read_lone_key, sort_key
 from checks.measure.metrics import (
     Aggregate,
     DistinctCount,
@@ -42,6 +42,19 @@ def by_value(scan: Scan, requests: Sequence[Request]) -> Statement:
     statement = Statement.over_groups(scan, None, columns, {})
     for request in requests:
         statement.readers[request] = _reader(statement, request, None)
+    return statement
+
+
+def with_bitmap(bitmap: Bitmap, scan: Scan, requests: Sequence[Request]) -> Statement:
+    """One pass for a lone key that has no filter, and for aggregates that add up."""
+    statement, (words, distinct) = Statement.over_rows(scan, None), bitmap.parts()
+    (statement.split_by,) = words.values()
+    for request in requests:
+        if isinstance(metric := request.metric, Surplus | DistinctCount):
+            reader = read_lone_key(statement, metric, bitmap.column.sql, distinct)
+        else:
+            reader = _reader(statement, request, request.only)
+        statement.readers[request] = reader
     return statement
 
 

@@ -19,7 +19,7 @@ from checks.sql.build import Sql
 Reader = Callable[[Row], Reading]
 Count = Callable[[Row], int]
 
-# Makes one total of the totals of several segments.
+# Makes one total of the totals of several segments: sum, min or max, as SQL also calls them.
 Combine = Callable[[list[Any]], Any]
 
 _ROWS = "weir_rows"
@@ -35,6 +35,8 @@ class Statement:
     groups: Sequence[Sql]
     # How many of the table's rows each row of the relation stands for. None is one.
     weight: Sql | None = None
+    # If set, the totals are taken for each value of this, and then combined.
+    split_by: Sql | None = None
     readers: dict[Request, Reader] = field(default_factory=dict)
     _items: dict[Sql, int] = field(default_factory=dict)
     _combines: dict[int, Combine] = field(default_factory=dict)
@@ -84,7 +86,11 @@ class Statement:
         return self.whole(build.count(condition))
 
     def sql(self) -> str:
-        query = build.select([*self._items, *self.groups], self.relation, self.where, self.groups)
+        if self.split_by is None:
+            items = [*self._items, *self.groups]
+            query = build.select(items, self.relation, self.where, self.groups)
+        else:
+            query = self._combined(self.split_by)
         if self.scan.group_by:  # If it cuts anything off, some period has too many segments.
             query.limit(MAX_SEGMENTS * len(self.scan.periods) + 1, copy=False)
         return self.scan.table.engine.dialect.render(query)
@@ -96,6 +102,16 @@ class Statement:
         if self.scan.group_by:
             return [self._with_segments(request, by_period.get(n, [])) for n in periods]
         return [read(by_period.get(n, [[None] * len(self._items)])[0]) for n in periods]
+
+    def _combined(self, split_by: Sql) -> exp.Select:
+        alias = self.scan.table.alias
+        named = {f"weir_item{n}": item for n, item in enumerate([*self._items, *self.groups])}
+        items = [build.alias(item, name) for name, item in named.items()]
+        inner = build.select(items, self.relation, self.where, [split_by, *self.groups])
+        cells = [build.column(alias, name) for name in named]
+        totals = [build.call(self._combines[n].__name__, cells[n]) for n in self._items.values()]
+        groups = cells[len(totals) :]
+        return build.select([*totals, *groups], build.subquery(inner, alias), None, groups)
 
     def _with_segments(self, request: Request, rows: Sequence[Row]) -> Reading:
         """Unless the request adds up, only the segments are read."""

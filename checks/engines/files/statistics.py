@@ -19,7 +19,6 @@ _HAS_ENDS = (Kind.INTEGER, Kind.DATE)
 def sampled(
     relation: Sql, columns: Sequence[ColumnInfo], rows: int, fetch: sql.Fetch, *, is_text: bool
 ) -> Statistics:
-    """Each statement parses all of a text file, so no column of one is worth a pass by value."""
     kinds = _HAS_ENDS if is_text else (*_HAS_ENDS, Kind.TEXT)
     known = [column for column in columns if column.kind in kinds]
     if rows < MIN_ROWS or not known:
@@ -39,8 +38,8 @@ def sampled(
     spreads = {}
     for n, column in enumerate(known):
         distinct, *ends = found[3 * n : 3 * n + 3]
-        has_few = not is_text and 2 * distinct < _SAMPLE_ROWS
+        has_few = 2 * distinct < _SAMPLE_ROWS
         # A date that Python cannot hold arrives as text.
         ends = [] if any(isinstance(end, str) for end in ends) else ends
         spreads[column.name] = Spread(distinct if has_few else rows, *ends)
-    return Statistics(rows, spreads)
+    return Statistics(rows, spreads, is_text)

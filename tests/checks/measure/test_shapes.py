@@ -87,7 +87,7 @@ def random_statistics(draw, has_bitmaps):
         has_ends = has_bitmaps and kind in ("bigint", "int", "date") and draw.random() < 0.7
         ends = [draw.choice(values)] * 2 if has_ends else []
         spreads[name] = Spread(draw.choice([3, 10**6, 10**6]), *ends)
-    return Statistics(draw.choice([None, 50, 10**7, 10**7]), spreads)
+    return Statistics(draw.choice([None, 50, 10**7, 10**7]), spreads, draw.random() < 0.3)
 
 
 def test_no_shape_changes_a_value(warehouse, monkeypatch):

@@ -32,6 +32,7 @@ _SAMPLE_BYTES = 1 << 16
 # Given every code page, the detector takes short Western text for Baltic or Czech.
 _ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "gb18030", "cp1251", "cp932"]
 _WIDE_START = re.compile(rb"\xff\xfe|\xfe\xff|.?\x00")
+_NULL = re2.compile(b"NULL")  # RE2 finds it many times as fast as `in` does.
 
 # The number of the line that a row starts on, and its cells.
 Record = tuple[int, list[str]]
@@ -199,7 +200,7 @@ class Text:
                 return Survey(b"\n".join(line for line in chunk.split(b"\n") if not line.isascii()))
             survey.size_bytes += len(chunk)
             survey.has_quotes = survey.has_quotes or b'"' in chunk
-            survey.has_null = survey.has_null or b"NULL" in chunk
+            survey.has_null = survey.has_null or bool(_NULL.search(chunk))
             tail = (tail + chunk[-_SAMPLE_BYTES:])[-_SAMPLE_BYTES:]
         survey.ending = tail.decode(errors="replace")
         return survey

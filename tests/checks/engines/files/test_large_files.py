@@ -9,7 +9,7 @@ from checks.base.errors import CheckError
 from checks.engines.files import statistics
 from checks.engines.files.text import column_types, line_pattern
 from checks.engines.files.text.spellings import SPELLINGS
-from tests.support.rules import duplicates, outliers
+from tests.support.rules import duplicates, metric, outliers
 
 USUAL = {
     "id": "7",
@@ -121,4 +121,17 @@ def test_a_files_first_rows_choose_the_shapes(folder, monkeypatch, kind):
     assert [each.value for each in (dense, sparse, pattern)] == [1500, 0, 600]
     assert "BIT_COUNT" in dense.statements[0]
     assert "BIT_COUNT" not in sparse.statements[0]
-    assert ("GROUP BY" in pattern.statements[0]) == (kind == "parquet")
+    assert "GROUP BY" in pattern.statements[0]
+    assert (pattern.statements == dense.statements) == (kind == "csv")
+
+
+def test_totals_beside_a_dense_key_are_those_of_all_rows(folder, monkeypatch):
+    monkeypatch.setattr(statistics, "MIN_ROWS", 1000)
+    rows = "SELECT nullif(n, 5) AS id, n / 4 - 1 AS x, n % 2 AS odd FROM range(3000) r(n)"
+    folder.execute(f"COPY ({rows}) TO '{folder.place('t.csv')}'")
+    totals = [metric(function, "x") for function in ("min", "max", "sum", "avg")]
+    results = folder.run(
+        metric("count_distinct", "id"), *totals, metric("min", "x") | {"filter": "odd = 1"}
+    )
+    assert [each.value for each in results] == [2999, -1, 748.75, 1121625, 373.875, -0.75]
+    assert len({sql for each in results for sql in each.statements}) == 1
