@@ -98,7 +98,7 @@ def _why_learning(run: Run, timeline: Timeline, totals: Totals) -> str:
     earlier, day = int(np.count_nonzero(totals.rows[:-1])), timeline.day
     if timeline.is_whole:
         if not run.is_remembered:
-            return _("The table is not filled day by day, so only a server can watch it")
+            return _("No column divides recent rows into days, so only a server can watch it")
         return "" if earlier else _("The table is watched whole, and has no earlier run")
     if earlier < arrival.FEWEST_DAYS:
         sentence = _("Watching needs {needed} earlier days with rows, and there are {days}")

@@ -40,6 +40,13 @@ class Cause:
         return self.signal != "added" and any(each.is_invariant for each in self.related)
 
     @property
+    def lacks_a_kind_of_row(self) -> bool:
+        """Whether there were always two kinds of row, and one is gone, as a lost segment may be."""
+        alarm = self.alarm
+        is_at_an_end = alarm.shown in (0, 1) and not alarm.was_mostly(1 - alarm.shown)
+        return is_at_an_end and self.signal in ("case", "format", "sign", "precision", "defaults")
+
+    @property
     def strength(self) -> float:
         return max(each.score for each in self.related)
 
@@ -111,12 +118,14 @@ def _weight(alarm: Alarm) -> float:
     return abs(alarm.miss) / float(alarm.series.noise[day])
 
 
-def _precedence(cause: Cause) -> tuple[int, float]:
+def _precedence(cause: Cause) -> tuple[float, float]:
     measure = cause.alarm.measure
     if cause.signal == "repeats" and cause.alarm.subject.column is None:
         return 0, 0
-    if not measure.moves_by_itself or (cause.is_invariant and cause.signal != "vanished"):
-        return 1 if cause.is_invariant else 2, -cause.strength
+    if cause.is_invariant and cause.signal == "vanished":  # Its rows take others' values along.
+        return 2, -abs(cause.alarm.miss)
+    if cause.is_invariant or not measure.moves_by_itself:
+        return 1 if cause.is_invariant and not cause.lacks_a_kind_of_row else 2.5, -cause.strength
     if cause.signal == "hours":
         return 3, 0
     if cause.alarm.subject.measure == "share":
@@ -137,5 +146,5 @@ def _explains(lead: Cause, other: Cause) -> bool:
             lead.signal in ("vanished", "mix") and lead.alarm.miss < 0
         )
     if lead.signal in ("vanished", "mix", "hours", "rows"):
-        return is_a_side_effect or not other.is_invariant
+        return is_a_side_effect or other.lacks_a_kind_of_row or not other.is_invariant
     return is_a_side_effect and not other.is_invariant and other.strength < 2

@@ -107,6 +107,8 @@ def _whole(alarm: Alarm) -> int:
 
 def _share(alarm: Alarm) -> str:
     sentence = _("{part:,} of {whole:,} rows ({percent})")
+    if alarm.measure.signal not in ("nulls", "repeats"):  # NULLs are not counted.
+        sentence = _("{part:,} of {whole:,} values ({percent})")
     if alarm.series.counts_values:
         sentence = _("{part:,} of {whole:,} distinct values ({percent})")
     whole = _whole(alarm)

@@ -264,3 +264,12 @@ def test_a_very_wide_table_says_what_was_left_out(warehouse):
 
     assert result.details["left_out"][0].startswith("Only the names and types of 801 columns")
     assert result.details["chosen"]["time_column"] == "day"
+
+
+@on_duckdb
+def test_a_lost_segment_is_one_finding_with_what_its_rows_took_along(warehouse):
+    rows = changing("sku", str.lower, in_the_south)(orders(broken=BREAKS["a region lost"][0]))
+    rows = changing("amount", lambda x: -x, lambda row: in_the_south(row) or one_in(9)(row))(rows)
+    load(warehouse, rows)
+
+    assert found(watch(warehouse)) == [("vanished", "region", SOUTH)]
