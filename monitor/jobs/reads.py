@@ -35,7 +35,7 @@ from checks.rules.scope import Scope
 from checks.run.history import History
 from checks.run.rendering import rendered_sql
 from checks.run.runner import run_checks
-from checks.tables import lineage, renaming
+from checks.tables import renaming
 from checks.tables.against import Against
 from checks.tables.recognition import recognise
 from checks.tables.rows import Rows
@@ -45,6 +45,7 @@ from checks.tables.workspace import LocalWorkspace
 from checks.templates.custom import SqlTemplate
 from checks.time.spans import Span
 from checks.transfer.destination import Destination
+from checks.user_sql import lineage
 from checks.user_sql.new_names import NewNames
 
 if TYPE_CHECKING:

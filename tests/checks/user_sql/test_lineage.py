@@ -2,8 +2,8 @@
 
 import pytest
 
-from checks.tables.lineage import view_parents
 from checks.tables.session import Session
+from checks.user_sql.lineage import view_parents
 
 
 def parents(warehouse, schema=None, **options):
