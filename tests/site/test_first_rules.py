@@ -1,6 +1,7 @@
 """From an empty install to scheduled rules in six screens, and from an alarm to its cause."""
 
 import re
+from datetime import UTC, datetime, timedelta
 
 from playwright.sync_api import expect
 
@@ -11,7 +12,7 @@ from tests.support.warehouses import PostgreSQLWarehouse
 # On the last day, half of the app's orders have no email.
 ORDERS = """
     CREATE TABLE orders AS
-    SELECT n AS id, DATE '2026-01-31' - n / 300 AS dt,
+    SELECT n AS id, DATE '{last}' - n / 300 AS dt,
            (ARRAY['app', 'web', 'shop'])[1 + n % 3] AS channel,
            CASE WHEN n >= 300 OR n % 6 > 0 THEN n || '@example.com' END AS email
     FROM generate_series(0, 5999) n
@@ -20,7 +21,8 @@ ORDERS = """
 
 def test_six_screens_to_scheduled_rules_and_three_clicks_to_a_cause(request, site, page):
     warehouse = PostgreSQLWarehouse.start(request)
-    warehouse.execute(ORDERS)
+    yesterday = str(datetime.now(UTC).date() - timedelta(1))
+    warehouse.execute(ORDERS.format(last=yesterday))
     address, screens = Address.parse(warehouse.url), []
     page.on("load", lambda page: screens.append(page.url))
 
@@ -42,7 +44,7 @@ def test_six_screens_to_scheduled_rules_and_three_clicks_to_a_cause(request, sit
         page.get_by_label("public.orders").check()
         fill({}, "Add")
         expect(page.get_by_label("id unique")).to_be_checked()
-        expect(page.get_by_text("Would have alarmed once in 20 days.")).to_be_visible()
+        expect(page.get_by_text("Would have alarmed once in 13 days.")).to_be_visible()
         assert len(screens) == 6
         fill({}, "Add ticked rules")
         expect(page.get_by_text("They run every day at 06:30.")).to_be_visible()
@@ -52,7 +54,7 @@ def test_six_screens_to_scheduled_rules_and_three_clicks_to_a_cause(request, sit
 
         page.goto(orders)
         click(page, "Run…")
-        page.get_by_label("Business date").fill("2026-01-31")
+        page.get_by_label("Business date").fill(yesterday)
         click(page, "Run and alert")
         expect(page.locator("#verdict")).to_have_text("Alarm")
         page.goto(orders)

@@ -279,6 +279,11 @@ class RuleForm(forms.Form):
         monitored = self.rule.object
         partitions = [(str(each.pk), str(each)) for each in monitored.partitions.all()]
         set_choices(self, "partition", [*partitions, ("", _("The whole table"))])
+        if partitions and not (self.rule.pk or self.initial["partition"]):
+            self.fields["partition"].help_text = _(
+                "The whole table is read whatever the date. To check one period at a time, choose "
+                "a partition."
+            )
         set_choices(self, "notify", channel_choices(monitored.project))
         people = monitored.project.people().values_list("username", flat=True)
         names = dict.fromkeys([*self._stored.get("owners", []), *people])

@@ -143,6 +143,7 @@ def test_new_keys_are_checked_against_earlier_ones_only(keys, scope):
     assert sorted(row[0] for row in keys.failing_rows(filled)) == [1, 3, 3]
 
 
+@pytest.mark.core
 def test_earlier_keys_go_by_the_rules_filter_and_segments(keys):
     rules = [KEY | {"filter": "kind = 'b'"}, KEY | {"group_by": ["kind"], "alarm": "value > 1"}]
 

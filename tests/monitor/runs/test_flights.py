@@ -57,6 +57,7 @@ def test_through_the_console(flights_url, project, pages, api):
     assert str(flights.partitions.first()) == "year=${yyyy}/month=${MM}/day=${dd}"
 
     typed = {"columns": ["dep_time"], "date": "2013-02-01", "action": "trial"}
+    typed["partition"] = flights.partitions.first().pk
     trial = submit(pages, f"{url}rules/new/?template=nulls", **typed).url
     api.post("apply/", content=RULES, prune=False)
     real = pages.post(f"{url}run/", {"date": "2013-02-08"}).url
