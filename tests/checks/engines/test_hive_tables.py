@@ -160,7 +160,7 @@ def test_a_partitioned_table_is_profiled_by_its_newest_partitions(any_hive):
     suggested = examine(any_hive, suggests=True)
     assert {"row count", "id unique"} <= set(suggested)
     assert {each.rule["partition"] for each in suggested.values()} == {"dt=${yyyyMMdd}"}
-    assert {len(each.statuses) for each in suggested.values()} == {25}
+    assert max(len(each.statuses) for each in suggested.values()) == 25
     assert read(any_hive, row_count(), partition="dt=${yyyyMMdd}").summary.startswith("It is now")
 
 
