@@ -38,7 +38,10 @@ class Trial:
             return timed(lambda: check(content, url))
 
         def simple() -> Run:
-            with patch("checks.measure.execute.plan", _simplest_plan):
+            with (
+                patch("checks.measure.execute.plan", _simplest_plan),
+                patch("checks.sql.regex.split_count", return_value=None),
+            ):
                 return tuned()
 
         return race({WEIR: Contender(tuned), "simplest shape": Contender(simple)}, workspace.rounds)
@@ -54,7 +57,7 @@ _READINGS = datasets.readings(2_000_000)
 _MANY_ORDERS, _MANY_READINGS = datasets.orders(10_000_000), datasets.readings(10_000_000)
 _BY_VALUE, _SORTED = "A test for each value", "A sorted key"
 _BITS, _BITS_IN_GROUPS = "A bitmap of a dense key", "A bitmap of the days of a key"
-_PAIR = "A key inside another"
+_PAIR, _LENGTH = "A key inside another", "A length for a counted repeat"
 
 TRIALS = {
     "value-1": Trial(
@@ -78,5 +81,11 @@ TRIALS = {
     "dense-2": Trial(_BITS, "DuckDB", _MANY_READINGS, [unique("reading_id")]),
     "days-1": Trial(_BITS_IN_GROUPS, "DuckDB", _MANY_ORDERS, [unique("customer", "dt")]),
     "days-2": Trial(_BITS_IN_GROUPS, "PostgreSQL", _READINGS, [unique("meter", "day")]),
+    "length-1": Trial(
+        _LENGTH, "PostgreSQL", _ORDERS, [valid("phone", allowed_regex=r"^\+\d{11}$")]
+    ),
+    "length-2": Trial(
+        _LENGTH, "PostgreSQL", _EVENTS, [valid("session_id", allowed_regex="^[0-9a-f]{32}$")]
+    ),
     "joined": Trial("A dense key beside other totals", "CSV", datasets.sales(5_000_000), SALES),
 }

@@ -3,6 +3,7 @@
 import re
 import warnings
 from collections.abc import Mapping
+from itertools import pairwise
 
 from checks.base.errors import QuotingError
 from checks.base.language import _
@@ -12,6 +13,8 @@ _TOKEN_OR_COUNT = re.compile(
     r"\\[xpP]\{\w+\}|\{(?P<low>\d{1,4})(?:,(?P<high>\d{0,4}))?\}\??|" + _TOKEN.pattern, re.DOTALL
 )
 _MOST_REPEATS, _MOST_POSIX_REPEATS = 1000, 255
+_LONG_REPEAT = 4
+_ONE_CHARACTER = re.compile(r"\\[dwsDWS]|\\[ -/:-@\[-^`{-~]|\[.+\]|[^\\\[\](){}|?*+^$]", re.DOTALL)
 _FLAGS = re.compile(r"\(\?([ims]+)\)")
 _MULTILINE = re.compile(r"\(\?[a-zA-Z]*m[a-zA-Z-]*[:)]")
 _IN_CLASS = re.compile(r"\[:\w+:\]|\\[pPx]\{\^?\w+\}|\\.|.", re.DOTALL)
@@ -112,6 +115,34 @@ def with_repeats_up_to(most: int, pattern: str) -> str:
         groups += [start] if token == "(" else []
         done.append(token)
     return "".join(done)
+
+
+def split_count(pattern: str) -> tuple[str, int, int] | None:
+    """For such a pattern as `^K[0-9]{8}$`: `^K[0-9]*$`, and the least and most length of a match.
+
+    Together they mean the same. None unless the repeat is long, and all else has a fixed length.
+    """
+    tokens = list(_TOKEN_OR_COUNT.finditer(pattern))
+    if len(tokens) < 2 or (tokens[0][0], tokens[-1][0]) != ("^", "$"):
+        return None
+    counts: dict[re.Match[str], tuple[int, int]] = {}
+    others = 0
+    for before, token in pairwise(tokens[:-1]):
+        if _ONE_CHARACTER.fullmatch(token[0]):
+            others += 1
+        elif token["low"] and token["high"] != "" and _ONE_CHARACTER.fullmatch(before[0]):
+            counts[token] = int(token["low"]), int(token["high"] or token["low"])
+            others -= 1
+        else:
+            return None
+    if not counts or any(not low <= high <= _MOST_REPEATS for low, high in counts.values()):
+        return None
+    longest = max(counts, key=lambda token: counts[token][1])
+    low, high = counts.pop(longest)
+    if high < _LONG_REPEAT or any(least != most for least, most in counts.values()):
+        return None
+    others += sum(least for least, _most in counts.values())
+    return f"{pattern[: longest.start()]}*{pattern[longest.end() :]}", others + low, others + high
 
 
 def trimmed(characters: str, position: str) -> str:

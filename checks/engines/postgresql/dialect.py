@@ -15,6 +15,7 @@ from checks.sql import build, regex
 from checks.sql.build import Sql
 
 _USED_AS = {"money": "numeric", "oid": "bigint"}
+_CHEAP = (exp.Collate, exp.Cast)
 
 
 class PostgreSQLDialect(Dialect):
@@ -110,7 +111,22 @@ class PostgreSQLDialect(Dialect):
         return exp.Collate(this=text, expression=build.name("C"))
 
     def matches(self, text: Sql, pattern: str) -> Sql:
-        return exp.RegexpLike(this=text, expression=build.text(regex.for_posix(pattern)))
+        """The server builds an automaton for each row, with a state for each counted repeat.
+
+        So a length is quicker, where the text costs nothing to read twice.
+        """
+        parts = list(text.find_all(exp.Func))
+        is_cheap = isinstance(text, exp.Collate) and all(isinstance(p, _CHEAP) for p in parts)
+        if not (is_cheap and (split := regex.split_count(pattern))):
+            return self.matches_natively(text, regex.for_posix(pattern))
+        uncounted, least, most = split
+        length = build.call("length", text)
+        fits: Sql = exp.Between(this=length, low=build.number(least), high=build.number(most))
+        if least == most:
+            fits = build.compare(length, "=", build.number(least))
+        return exp.Paren(
+            this=build.both(fits, self.matches_natively(text, regex.for_posix(uncounted)))
+        )
 
     def matches_natively(self, text: Sql, pattern: str) -> Sql:
         return exp.RegexpLike(this=text, expression=build.text(pattern))

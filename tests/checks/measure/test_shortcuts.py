@@ -1,12 +1,13 @@
-"""PostgreSQL's cheaper ways to judge references and unique texts give the plain way's values."""
+"""PostgreSQL's cheaper ways to judge references, keys and patterns give the plain way's values."""
 
 import random
 from collections import Counter
 
 import pytest
+import re2
 
 from checks.measure import antijoin
-from tests.support.rules import duplicates, reference
+from tests.support.rules import duplicates, outliers, reference
 
 pytestmark = pytest.mark.engines("postgresql")
 
@@ -88,3 +89,15 @@ def test_a_text_that_seemed_unique_is_still_counted_exactly(analysed):
     results = analysed.run(*rules)
     assert [result.value for result in results] == [3, 2, 1]
     assert "HASHTEXTEXTENDED" in results[0].statements[0].upper()
+
+
+def test_a_length_in_place_of_a_counted_repeat_finds_the_same_rows(warehouse):
+    draw = random.Random(0)
+    values = ["".join(draw.choices("0000012aé+ \n", k=draw.randint(0, 8))) for _ in range(600)]
+    warehouse.create({"s": "text"}, values)
+    by_length = [r"^\d{4}$", r"^[+]\d{3,5}$", r"^.{0,4}0$", r"^0{2}[^a]{4}?\d$"]
+    others = [r"^\+?\d{4}$", r"^\d{4}|a$", r"^\d{4}", r"^\d{4,}$", r"^0{1,2}.{4}$", r"^(0.){2,4}$"]
+    for pattern in by_length + others:
+        result = warehouse.one(outliers("s", forbidden_regex=pattern))
+        assert result.value == sum(map(bool, map(re2.compile(pattern).search, values))) > 0, pattern
+        assert ("LENGTH" in result.statements[0]) == (pattern in by_length), pattern
