@@ -83,7 +83,7 @@ class Collector:
         return {
             "source": self._source,
             "objects": [
-                described.model_copy(update={"rules": with_unique_names(list(rules.values()))})
+                described.model_copy(update={"rules": with_unique_names(list(rules.values()), "#")})
                 for described, rules in filled
             ],
             "positions": [position for _described, rules in filled for position in rules],
@@ -118,8 +118,9 @@ def never_passing(why: str) -> Keys:
     return {"template": "sql_assertion", "sql": f"SELECT ERROR('{words}')"}
 
 
-def with_unique_names(rules: Sequence[Rule]) -> list[Rule]:
-    """A repeated name gets the rule's column after it, and if that is not enough, a number."""
+def with_unique_names(rules: Sequence[Rule], mark: str = "") -> list[Rule]:
+    """A repeated name gets the rule's column after it, and if that is not enough, `mark` and a
+    number."""
     times = Counter(rule.name for rule in rules)
     taken = {name for name in times if times[name] == 1}
     numbers: Counter[str] = Counter()
@@ -127,11 +128,12 @@ def with_unique_names(rules: Sequence[Rule]) -> list[Rule]:
     for rule in rules:
         name = rule.name
         if times[name] > 1:
-            columns = [column for column in rule.scored_columns if column not in name.split()]
+            said = {*name.split(), *re.split(r"\(|, |\)", name)}
+            columns = [column for column in rule.scored_columns if column not in said]
             name = stem = " ".join([name, *columns])[:_ROOM_FOR_A_NAME]
             while name in taken:
                 numbers[stem] += 1
-                name = f"{stem} {numbers[stem] + 1}"
+                name = f"{stem} {mark}{numbers[stem] + 1}"
             taken.add(name)
         named.append(rule if name == rule.name else rule.model_copy(update={"name": name}))
     return named

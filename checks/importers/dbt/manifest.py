@@ -43,7 +43,7 @@ class Config(_Part):
     error_if: str = "!= 0"
 
 
-class GenericTest(_Part):
+class GenericTest(_Part):  # type: ignore[no-redef]  # mypy takes the alias for **kwargs.
     name: str
     namespace: str | None = None
     arguments: dict[str, Any] = Field({}, alias="kwargs")

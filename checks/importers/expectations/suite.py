@@ -32,7 +32,7 @@ _SWITCHES = {"parse_strings_as_datetimes", "allow_cross_type_comparisons", "auto
 def add_expectations(collector: Collector, suite: Keys, table: str | None) -> None:
     """`suite` has its numbers as numbers. Raises ValidationError."""
     if not table:
-        raise mistake_at((), _("A suite names no table. Give one, as in --table sales.orders."))
+        raise mistake_at((), _("A suite names no table. Give one as Table, or with --table."))
     if not isinstance(suite["expectations"], list):
         raise mistake_at(("expectations",), _("This must be a list, such as [a, b]."))
     parameters = suite.get("suite_parameters") or suite.get("evaluation_parameters")

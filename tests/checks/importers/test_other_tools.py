@@ -151,6 +151,12 @@ def test_sodas_changes_are_compared_with_earlier_periods():
     ]
 
 
+def test_checks_of_one_name_are_numbered():
+    rules = rules_of("checks for t: [missing_count(x) = 0, missing_count(x) = 0]")
+
+    assert list(rules) == ["missing_count(x) = 0", "missing_count(x) = 0 #2"]
+
+
 def test_a_variable_of_sodas_may_stand_for_the_business_date(tmp_path):
     (tmp_path / "t.csv").write_text("day\n2026-01-30\n2026-01-31\n2026-01-31\n")
     (file := tmp_path / "checks.yml").write_text("""
