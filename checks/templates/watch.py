@@ -44,7 +44,7 @@ class Watch(WatchSettings, Template):
         if details["findings"]:
             first, *others = details["findings"]
             more = _(" Further findings: {count}.").format(count=len(others)) if others else ""
-            return (first["message"] + more).removesuffix(".")
+            return str(first["message"] + more).removesuffix(".")
         nothing = _("Nothing unusual in the {rows:,} rows of {day}")
         if details["chosen"]["time_column"] is None:
             nothing = _("Nothing unusual in the table's {rows:,} rows")
