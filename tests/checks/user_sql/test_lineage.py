@@ -52,3 +52,20 @@ def test_a_namesake_in_another_schema_is_told_apart_and_hidden_unless_granted(wa
 
     assert whole == {"mart.t": [own], "mart.v": ["mart.t"], "mart.numbers": []}
     assert granted == whole | {"mart.t": []}
+
+
+@pytest.mark.engines("bigquery")
+def test_bigquery_gives_a_views_query_through_its_api(warehouse, monkeypatch):
+    """The emulator leaves the query out of its answer, so the test puts it in."""
+    from google.cloud.bigquery import Client
+
+    def with_query(*arguments, get_table=Client.get_table, **options):
+        table = get_table(*arguments, **options)
+        table.view_query = f"SELECT id FROM `test.{warehouse.schema}.t`"
+        return table
+
+    warehouse.create({"id": "integer"})
+    warehouse.execute("CREATE VIEW v AS SELECT id FROM t")
+    monkeypatch.setattr(Client, "get_table", with_query)
+
+    assert parents(warehouse) == {f"{warehouse.schema}.v": [f"{warehouse.schema}.t"]}

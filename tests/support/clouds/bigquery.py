@@ -105,6 +105,7 @@ class BigQueryWarehouse(Warehouse):
     }
     lacks = {
         "test_stopping::": "The emulator cannot stop a query.",
+        "test_lineage::test_a_view_reads": "The emulator does not give a view's query.",
         "test_every_type::": "The emulator has few of its types. ZetaSQL is asked about them.",
         "test_plans::test_a_thousand": "The emulator takes many minutes to read the statements.",
         "test_templates::test_a_four_byte_float": "BigQuery has no such type.",
