@@ -23,9 +23,11 @@ def send(email_id: int, now: datetime) -> None:
         return
     user = email.user
     context = {"user": user, "link": password_link(user), "has_passwords": settings.WEIR_PASSWORDS}
-    subject = _("Choose your password for Weir") if settings.WEIR_PASSWORDS else _("Join Weir")
     try:
         with email.holding():
+            subject = (
+                _("Choose your password for Weir") if settings.WEIR_PASSWORDS else _("Join Weir")
+            )
             body = render_to_string("projects/password_email.txt", context)
             send_mail(subject, body, None, [user.email])
     except OSError as error:
