@@ -14,7 +14,7 @@ IMAGES = ROOT / "docs/images"
 
 def take_all(page: Page, site: Site) -> None:
     page.goto(f"{site.url}/p/shop/watch/")
-    page.screenshot(path=IMAGES / "watch.png")
+    page.screenshot(path=IMAGES / "watch.png", full_page=True)
 
     page.goto(f"{site.url}/p/shop/objects/1/")
     page.screenshot(path=IMAGES / "object.png")

@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import pytest
 
-from tests.support.console import connect, work
+from tests.support.console import Api, connect, member, work
 from tests.support.warehouses import SQLiteWarehouse
 from tests.support.watching import YESTERDAY, create_daily
 
@@ -50,6 +50,21 @@ def test_a_dropped_column_and_a_rewritten_day_are_remembered(api, shop, next_mor
 
     assert current(api) == [("dropped", "email"), ("rewritten", None)]
     assert "email" not in str(api.get(f"objects/{api.list('objects/')[0]['id']}/")["columns"])
+
+
+def test_an_alert_and_a_viewer_get_the_numbers_without_the_segment(
+    api, project, shop, hook, receiver
+):
+    create_daily(shop, "orders", without_email=[YESTERDAY])
+    api.post("watches/", tables=["main"], notify=[hook])
+    work()
+    viewer = Api(member(project, "viewer"))
+
+    seen = [viewer.list(path) for path in ("findings/", "results/", "incidents/")]
+
+    assert "Narnia" in api.list("findings/")[0]["message"]
+    assert "20 of 60" in receiver.messages[0]["content"]
+    assert "Narnia" not in str([seen, receiver.messages])
 
 
 @pytest.mark.parametrize("name", ["${yyyy} it's", "${oops}"])
