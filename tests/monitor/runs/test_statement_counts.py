@@ -40,7 +40,8 @@ def test_rules_are_read_without_a_copy_of_their_objects_columns_each(api, rules)
     assert not [sql for sql in made if '"monitor_monitoredobject"."columns"' in sql]
 
 
-def test_an_objects_history_is_deleted_in_several_transactions(api, orders, rules):
+def test_an_objects_history_is_deleted_in_several_transactions(api, orders, rules, monkeypatch):
+    monkeypatch.setattr("projects.store.pruning._ROWS_AT_ONCE", 500)
     for _ in range(7):
         api.post("runs/", object=orders["id"])
     work()
