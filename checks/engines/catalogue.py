@@ -25,6 +25,10 @@ from checks.time.partitions import Partition
 
 _NAME_PART = r'"(?:[^"]|"")+"|`[^`]+`|[^."`]+'
 _DOTTED_NAME = re.compile(rf"(?:{_NAME_PART})(?:\.(?:{_NAME_PART})){{0,2}}")
+# For more tables than this, one list of their schema is cheaper than asking for each.
+_MOST_ASKED_BY_NAME = 5
+# One that any encoding can hold, and that matches itself as a pattern.
+_PLAIN_NAME = re.compile(r"[\w-]+", re.ASCII)
 
 # The new name of each of these columns.
 Renamer = Callable[[Sequence[str]], Mapping[str, str]]
@@ -64,6 +68,7 @@ class Catalogue(ABC):
         self.source = connection.source
         self._tables: dict[str, list[str]] = {}
         self._homes: dict[tuple[str, ...], dict[str, str]] = {}
+        self._asked_by_name: dict[tuple[str, str], bool | None] = {}
 
     def render_standalone(self, query: Sql) -> str | None:
         """SQL for a user to run outside Weir, if there can be any."""
@@ -78,6 +83,10 @@ class Catalogue(ABC):
     @abstractmethod
     def all_tables(self, schema: str) -> list[str]:
         """Tables and views, whether or not the schema is granted."""
+
+    def has_table(self, schema: str, name: str) -> bool | None:
+        """Whether `all_tables` has exactly this name. None if it takes that list to tell."""
+        return None
 
     @abstractmethod
     def search_path(self) -> list[str]:
@@ -165,6 +174,8 @@ class Catalogue(ABC):
             raise CheckError(
                 _("Name the schema of '{name}', as in schema.{name}.").format(name=name)
             )
+        if home := self._home_by_name(schemas, name):
+            return TableName(home, name, catalog=self.catalog)
         homes = self._homes_among(tuple(schemas))
         found = match_name(name, homes, what="table", where=either(schemas))
         return TableName(homes[found], found, catalog=self.catalog)
@@ -212,6 +223,19 @@ class Catalogue(ABC):
     @cached_property
     def _granted_search_path(self) -> list[str]:
         return [schema for schema in self.search_path() if schema in self.schemas]
+
+    def _home_by_name(self, schemas: Sequence[str], name: str) -> str | None:
+        """The first of the schemas that has exactly this table, if no list is needed to find it."""
+        asked = self._asked_by_name
+        for schema in schemas:
+            if (schema, name) not in asked:
+                if schema in self._tables or len(asked) >= _MOST_ASKED_BY_NAME:
+                    return None
+                is_plain = _PLAIN_NAME.fullmatch(name)
+                asked[schema, name] = self.has_table(schema, name) if is_plain else None
+            if asked[schema, name] is not False:
+                return schema if asked[schema, name] else None
+        return None
 
     def _homes_among(self, schemas: tuple[str, ...]) -> dict[str, str]:
         """The first of the schemas that has each table."""

@@ -51,9 +51,15 @@ class ClickHouseCatalogue(Catalogue):
         return self._names("SELECT name FROM system.databases ORDER BY name")
 
     def all_tables(self, schema: str) -> list[str]:
+        return self._tables_where(schema, "1")
+
+    def has_table(self, schema: str, name: str) -> bool:
+        return name in self._tables_where(schema, f"name = {self.dialect.quoted(name)}")
+
+    def _tables_where(self, schema: str, test: str) -> list[str]:
         return self._names(
             f"SELECT name FROM system.tables WHERE database = {self.dialect.quoted(schema)} "
-            "AND NOT startsWith(name, '.inner') ORDER BY name"
+            f"AND NOT startsWith(name, '.inner') AND {test} ORDER BY name"
         )
 
     def views(self, schema: str) -> dict[str, str]:

@@ -56,8 +56,14 @@ class MySQLCatalogue(Catalogue):
         return sorted(name for (name,) in self.connection.execute("SHOW DATABASES"))
 
     def all_tables(self, schema: str) -> list[str]:
+        return self._shown(schema, "")
+
+    def has_table(self, schema: str, name: str) -> bool:
+        return name in self._shown(schema, f" LIKE {self.dialect.quoted(name)}")
+
+    def _shown(self, schema: str, which: str) -> list[str]:
         rows = self.connection.execute(
-            f"SHOW FULL TABLES FROM {self.dialect.render(build.name(schema))}"
+            f"SHOW FULL TABLES FROM {self.dialect.render(build.name(schema))}{which}"
         )
         return sorted(name for name, kind in rows if kind != "SEQUENCE")
 

@@ -34,6 +34,11 @@ _KINDS = {
     "C": Kind.STRUCT,
     "E": Kind.ENUM,
 }
+_TABLES = """
+    SELECT relname FROM pg_catalog.pg_class c
+    JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
+    WHERE nspname = %s AND relkind IN ('r', 'p', 'v', 'm', 'f')
+"""
 # A domain stands for the type that it is made from, through any number of other domains.
 _BASE_TYPE = """
     LATERAL (
@@ -90,12 +95,10 @@ class PostgreSQLCatalogue(Catalogue):
         return self.connection.schemas
 
     def all_tables(self, schema: str) -> list[str]:
-        return self._names(
-            "SELECT relname FROM pg_catalog.pg_class c "
-            "JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace "
-            "WHERE nspname = %s AND relkind IN ('r', 'p', 'v', 'm', 'f') ORDER BY 1",
-            schema,
-        )
+        return self._names(f"{_TABLES} ORDER BY 1", schema)
+
+    def has_table(self, schema: str, name: str) -> bool:
+        return name in self._names(f"{_TABLES} AND relname = %s", schema, name)
 
     def partition_tables(self, schema: str) -> list[str]:
         return self._names(

@@ -31,8 +31,14 @@ class SQLiteCatalogue(Catalogue):
         return ["main"]
 
     def all_tables(self, schema: str) -> list[str]:
+        return self._tables_where("1")
+
+    def has_table(self, schema: str, name: str) -> bool:
+        return name in self._tables_where(f"name = {self.dialect.quoted(name)}")
+
+    def _tables_where(self, test: str) -> list[str]:
         rows = self.connection.execute(
-            "SELECT name FROM sqlite_master WHERE type IN ('table', 'view')"
+            f"SELECT name FROM sqlite_master WHERE type IN ('table', 'view') AND {test}"
         )
         return sorted(name for (name,) in rows if not name.startswith("sqlite_"))
 
