@@ -2,7 +2,7 @@
 
 import json
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict
 from datetime import datetime
@@ -17,7 +17,15 @@ from checks.measure.sampling import MIN_SAMPLE_ROWS, Estimate
 from checks.rules.hiding import hides_something
 from checks.rules.model import Check
 from checks.run import incremental, segments
-from checks.run.evaluation import Evaluation, OnMeasured, alive, measure_periods, start_together
+from checks.run.evaluation import (
+    Ahead,
+    Evaluation,
+    OnMeasured,
+    Readings,
+    alive,
+    measure_periods,
+    start_together,
+)
 from checks.run.history import History, no_history, with_measured
 from checks.run.incremental import Survey
 from checks.run.verdicts import first_look
@@ -36,9 +44,16 @@ def run_checks(
     now: datetime,
     history: History = no_history,
     on_measured: OnMeasured = lambda rules: None,
+    ahead: Mapping[str, Ahead] | None = None,
 ) -> list[Result]:
-    """One result for each check, in order. With no `at`, each reads its last complete period."""
-    group = [Evaluation(check, now, is_run=True) for check in checks]
+    """One result for each check, in order. With no `at`, each reads its last complete period.
+
+    What is in `ahead`, under a rule's name, is not measured again.
+    """
+    group = [
+        Evaluation(check, now, is_run=True, ahead=(ahead or {}).get(check.rule.name, {}))
+        for check in checks
+    ]
     _open(group, session, at)
     # Counted first, so that a row which arrives during the run is late for the next.
     surveys: dict[Evaluation, Survey] = {}
@@ -75,7 +90,16 @@ def _run(group: list[Evaluation], history: History, on_measured: OnMeasured) -> 
 
 
 def _measure(group: list[Evaluation], on_measured: OnMeasured) -> None:
-    scans = list(grouped(alive(group), lambda each: each.scan).values())
+    left = []
+    for each in alive(group):
+        # A grouped pass has no group for an empty period, and so no value of its aggregates.
+        if each.at in each.ahead and each.ahead[each.at][0].rows:
+            with each.keeping_errors():
+                each.reading = each.interpret(each.take_ahead(each.at))
+            on_measured(1)
+        else:
+            left.append(each)
+    scans = list(grouped(left, lambda each: each.scan).values())
     for first in range(0, len(scans), _SCANS_PLANNED_AHEAD):
         batch, some = Batch(), scans[first : first + _SCANS_PLANNED_AHEAD]
         started = deque(start_together(together, [together[0].at], batch) for together in some)
@@ -93,9 +117,18 @@ def _find_past(group: list[Evaluation], history: History) -> None:
     while wanted := {each: periods for each in alive(group) if (periods := _still_wanted(each))}:
         for together in grouped(wanted, lambda each: (each.scan, each.sql_moves)).values():
             periods = sorted({period for each in together for period in wanted[each]})
-            for each, readings in measure_periods(together, periods).items():
+            for each, readings in _readings(together, periods).items():
                 with each.keeping_errors():
                     each.past = with_measured(each.past, readings)
+
+
+def _readings(group: list[Evaluation], periods: list[datetime]) -> dict[Evaluation, Readings]:
+    ready = [at for at in periods if all(at in each.ahead for each in group)]
+    found = measure_periods(group, sorted(set(periods) - set(ready)))
+    return {
+        each: {at: each.take_ahead(at) for at in ready} | found.get(each, {})
+        for each in alive(group)
+    }
 
 
 def _still_wanted(evaluation: Evaluation) -> list[datetime]:

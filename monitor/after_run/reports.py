@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 from alerts.incidents import incidents
 from checks.judge.results import Status
 from checks.rules.actions import Report
-from checks.run.result_log import log_lines
+from checks.run.result_rows import log_lines
 from monitor.after_run import results_export
 from monitor.models import Result, Run
 from monitor.scores.scoring import in_order

@@ -32,6 +32,8 @@ from checks.rules import columns
 from checks.rules.model import Check, DataObject
 from checks.rules.saved import SavedTemplate
 from checks.rules.scope import Scope
+from checks.run import ahead
+from checks.run.evaluation import Ahead
 from checks.run.history import History
 from checks.run.rendering import rendered_sql
 from checks.run.runner import run_checks
@@ -73,6 +75,7 @@ def measure(
     on_measured: Callable[[int], None],
     on_scanned: Callable[[int], None],
     awaited: Sequence[str] = (),
+    measured: Mapping[str, Ahead] | None = None,
 ) -> list[list[Result]]:
     """`on_start` is called once the `awaited` sources are reached, and not if one cannot be."""
     try:
@@ -83,12 +86,34 @@ def measure(
     else:
         on_start()
     results = [
-        run_checks(session, checks, at=at, now=now, history=history, on_measured=on_measured)
+        run_checks(
+            session,
+            checks,
+            at=at,
+            now=now,
+            history=history,
+            on_measured=on_measured,
+            ahead=measured,
+        )
         for at, checks in by_period.items()
     ]
     if (scanned := session.scanned_bytes()) is not None:
         on_scanned(scanned)
     return results
+
+
+def measure_ahead(
+    session: Session,
+    checks: Sequence[Check],
+    periods: list[datetime],
+    now: datetime,
+    history: History,
+    on_scanned: Callable[[int], None],
+) -> dict[str, Ahead]:
+    found = ahead.measure_ahead(session, checks, periods, now, history)
+    if (scanned := session.scanned_bytes()) is not None:
+        on_scanned(scanned)
+    return found
 
 
 def inspected(
@@ -113,6 +138,35 @@ def first_feed(
     """The first partition in which rows still arrive regularly. `now` is in the object's zone."""
     whole = Trial(_opened(session, described, now), described, {}, now)
     return next((each for each in guesses if whole.divided(each, None, is_guess=True)), None)
+
+
+def inspected_together(
+    session: Session,
+    objects: Sequence[tuple[Selection, DataObject | None, bool]],
+    now: datetime,
+    seconds: float,
+) -> dict[int, tuple[Json, list[tuple[Json, bool]], Json | None]]:
+    """By position, `inspected` and `first_feed` of those that end in time and with no error.
+
+    Each comes with its description, if it may be a feed, and with whether to find its partitions.
+    """
+    found, end = {}, time.monotonic() + seconds
+    for position, (selection, described, finds_partitions) in enumerate(objects):
+        at, feed, outcome = now.replace(tzinfo=None), None, None
+        with suppress(CheckError):
+            fields, partitions = inspected(
+                session, selection, at, finds_partitions=finds_partitions
+            )
+            guesses = [keys for keys, is_declared in partitions if not is_declared]
+            if described and guesses:
+                zone = ZoneInfo(described.timezone) if described.timezone else now.tzinfo
+                feed = first_feed(session, described, guesses, now.astimezone(zone))
+            outcome = fields, partitions, feed
+        if time.monotonic() > end:
+            break
+        if outcome:
+            found[position] = outcome
+    return found
 
 
 def views(

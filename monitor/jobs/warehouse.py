@@ -51,7 +51,7 @@ class Reader:
     """Reads a project's sources. It can write to none before `allow_writing`."""
 
     def __init__(self, project: Project, cancelled: threading.Event | None = None) -> None:
-        self.project, self._cancelled = project, cancelled or stopping
+        self.project, self.cancelled = project, cancelled or stopping
         # A job's fields, written with each renewal of its lease.
         self.progress: dict[str, Any] = {}
         self._may_write = False
@@ -76,7 +76,7 @@ class Reader:
         return self.call(partial(in_session, self._parent(), read, *arguments, **keywords))
 
     def call(self, function: Callable[[], T]) -> T:
-        return calls.call(function, memory_limits(), self._cancelled)
+        return calls.call(function, memory_limits(), self.cancelled)
 
     def _parent(self) -> Parent:
         files = self._files
@@ -113,25 +113,34 @@ class Reader:
             return bytes(file.read(MAX_MAPPING_BYTES + 1))
 
 
-class RequestReader(Reader):
-    """Reads for a web request, with limits that keep a hung source from tying up its threads."""
+class ImpatientReader(Reader):
+    """No statement runs for long, and after one has timed out no other is tried."""
 
-    def __init__(self, project: Project, *about: str, is_for_save: bool = False) -> None:
-        """`about` names the sources that it is likely to read."""
-        super().__init__(project)
-        self._about = project.pk, frozenset(about)
-        self._most_seconds = SAVE_SECONDS if is_for_save else REQUEST_SECONDS
+    def __init__(
+        self, project: Project, most_seconds: int, cancelled: threading.Event | None = None
+    ) -> None:
+        super().__init__(project, cancelled)
+        self._most_seconds = most_seconds
 
     def source(self, name: str) -> sources.Source:
         source = super().source(name)
         return replace(source, timeout_seconds=min(source.timeout_seconds, self._most_seconds))
 
+    def _parent(self) -> Parent:
+        return replace(super()._parent(), is_impatient=True)
+
+
+class RequestReader(ImpatientReader):
+    """Reads for a web request, with limits that keep a hung source from tying up its threads."""
+
+    def __init__(self, project: Project, *about: str, is_for_save: bool = False) -> None:
+        """`about` names the sources that it is likely to read."""
+        super().__init__(project, SAVE_SECONDS if is_for_save else REQUEST_SECONDS)
+        self._about = project.pk, frozenset(about)
+
     def call(self, function: Callable[[], T]) -> T:
         with _request_slots.taken(self._about):
             return super().call(function)
-
-    def _parent(self) -> Parent:
-        return replace(super()._parent(), is_impatient=True)
 
 
 def site_reader(source: Source) -> Reader:

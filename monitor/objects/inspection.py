@@ -1,5 +1,6 @@
 """Learning an object's columns and partitions, in a worker."""
 
+import time
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime
@@ -14,14 +15,22 @@ from checks.judge.results import Result, Status
 from checks.rules.columns import likely_names
 from checks.rules.model import DataObject
 from monitor.jobs import reads
-from monitor.jobs.warehouse import Reader, RequestReader
+from monitor.jobs.warehouse import SAVE_SECONDS, ImpatientReader, Reader, RequestReader
 from monitor.lineage import view_scans
 from monitor.models import Inspection, LineageNode, MonitoredObject, Partition
+from projects.jobs.jobs import limit_stall
 from projects.store.storable import storable
+
+# An inspection that ends this soon goes on to others of its source, over one connection.
+_QUICK_SECONDS, _MOST_OTHERS, _SECONDS_FOR_OTHERS = 0.5, 50, 2
 
 
 def request(monitored: MonitoredObject, now: datetime, *, finds_partitions: bool = True) -> None:
     Inspection.enqueue(now, queue="checks", object=monitored, finds_partitions=finds_partitions)
+
+
+def request_all(objects: Sequence[MonitoredObject], now: datetime) -> None:
+    Inspection.enqueue_all(now, [Inspection(queue="checks", object=each) for each in objects])
 
 
 def follow_run(monitored: MonitoredObject, outcomes: Sequence[Result], now: datetime) -> None:
@@ -46,10 +55,45 @@ def read_again(monitored: MonitoredObject, now: datetime) -> bool:
 
 
 def execute(job: Inspection, reader: Reader) -> None:
-    now = timezone.now()
+    now, began = timezone.now(), time.monotonic()
     fields, partitions = _read(job.object, reader, now, finds_partitions=job.finds_partitions)
     guesses = [keys for keys, is_declared in partitions if not is_declared]
-    _store(job, fields, partitions, _first_feed(job.object, reader, guesses, now))
+    feed = _first_feed(job.object, reader, guesses, now)
+    others = _take_others(job) if time.monotonic() < began + _QUICK_SECONDS else []
+    found = _read_together(others, reader, now) if others else {}
+    with transaction.atomic():
+        limit_stall()
+        _store(job, fields, partitions, feed)
+        for position, other in enumerate(others):
+            if position in found:
+                other_fields, *rest = found[position]
+                _store(other, other_fields | {"problem": ""}, *rest)
+            else:
+                other.defer(other.created_at)
+
+
+@transaction.atomic
+def _take_others(job: Inspection) -> list[Inspection]:
+    """Only those never taken before, so one that is slow or fails is next tried on its own."""
+    limit_stall()
+    now = timezone.now()
+    same = {"object__project": job.object.project_id, "object__source": job.object.source}
+    waiting = Inspection.objects.filter(attempt=0, dispatch_at__lte=now, **same)
+    free = waiting.select_for_update(of=["self"], skip_locked=True).select_related("object")
+    return [each for each in free.order_by("pk")[:_MOST_OTHERS] if each.take(now)]
+
+
+def _read_together(jobs: Sequence[Inspection], reader: Reader, now: datetime) -> dict[int, Any]:
+    is_upload, objects = jobs[0].object.is_upload, []
+    for job in jobs:
+        described = DataObject.model_validate(job.object.spec)
+        feed = None if is_upload or described.incremental else described
+        objects.append((job.object.selection(), feed, job.finds_partitions))
+    impatient = ImpatientReader(reader.project, SAVE_SECONDS, reader.cancelled)
+    with suppress(CheckError):
+        local = now.astimezone(reader.project.zone)
+        return impatient.read(reads.inspected_together, objects, local, _SECONDS_FOR_OTHERS)
+    return {}
 
 
 def _first_feed(
@@ -103,7 +147,7 @@ def _store_parents(monitored: MonitoredObject, parents: list[str]) -> None:
     LineageNode.objects.update_or_create(place | {"parents": parents}, query=monitored)
 
 
-@transaction.atomic
+@transaction.atomic(savepoint=False)
 def _store(
     job: Inspection, fields: dict[str, Any], partitions: list[tuple[Any, bool]], feed: Any
 ) -> None:

@@ -47,12 +47,12 @@ def add_tables(
     with transaction.atomic():
         lasting = project.monitored.filter(source=source).exclude(definition__has_key="one_time")
         known = {each.full_name: each for each in lasting}
-        for name in tables:
-            if name not in known:
-                known[name] = project.monitored.create(
-                    name=name, full_name=name, source=source, definition={"table": name}
-                )
-                inspection.request(known[name], now)
+        new = [name for name in dict.fromkeys(tables) if name not in known]
+        for name in new:
+            known[name] = project.monitored.create(
+                name=name, full_name=name, source=source, definition={"table": name}
+            )
+        inspection.request_all([known[name] for name in new], now)
         note_shared_names(project)
     return [known[name] for name in dict.fromkeys(tables)]
 

@@ -18,6 +18,7 @@ from checks.judge import results
 from checks.rules.model import Check
 from checks.time.periods import parse_business_time
 from checks.transfer.destination import Output
+from monitor.backfills import ahead
 from monitor.comparisons.differences import with_files
 from monitor.comparisons.kept_files import PendingFiles
 from monitor.jobs import reads
@@ -125,13 +126,16 @@ def _measure(run: Run, reader: Reader, rules: dict[Check, Rule], readable: _Batc
     # The time that a gate waits for the rule counts from `started_at`, and an outage must not.
     is_timed = run.instance_id and any(r.release_after_minutes is not None for r in rules.values())
     awaited = sorted(run.source_names()) if is_timed else []
+    measured = ahead.measured_for(run, reader, rules, start, add_scanned)
 
     def read(batch: _Batch) -> Outcomes:
         given, before = defaultdict(list), reader.progress["measured"]
         for at, check in batch:
             given[at].append(_as_run(run, check))
         try:
-            found = reader.read(reads.measure, given, timezone.now(), history, *reports, awaited)
+            found = reader.read(
+                reads.measure, given, timezone.now(), history, *reports, awaited, measured
+            )
         except MemoryLimitError:
             reader.progress["measured"] = before
             raise

@@ -11,8 +11,7 @@ from checks.base.errors import CheckError
 from checks.judge.scores import scores
 from checks.rules.actions import Report
 from checks.rules.model import DataObject
-from checks.run.result_log import log_lines
-from checks.run.result_rows import Run, result_rows
+from checks.run.result_rows import Run, log_lines, result_rows
 from checks.run.results_table import append_results
 from tests.support.rules import duplicates, nulls, row_count
 from tests.support.warehouses import NOW

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from checks.run.result_log import log_lines
+from checks.run.result_rows import log_lines
 from monitor.after_run.results_export import rows_of
 from monitor.models import Result, Run
 from tests.support.console import Api, member, signed_in, work

@@ -11,7 +11,7 @@ from django.core.files.base import ContentFile
 
 from checks.rules.hiding import HIDDEN, hide
 from checks.rules.model import Rule
-from checks.run.result_log import log_lines
+from checks.run.result_rows import log_lines
 from checks.templates import TEMPLATES
 from monitor.after_run.results_export import rows_of
 from monitor.models import Grant, Run

@@ -1,0 +1,118 @@
+"""What the first of a batch of a backfill's runs measures for them all.
+
+It is kept in the worker's memory. A run that finds nothing there measures its own period, so no
+period is read more than twice.
+"""
+
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from django.utils import timezone
+
+from checks.base.errors import CancelledError, CheckError
+from checks.isolation.calls import Callback
+from checks.rules.model import Check
+from checks.run.ahead import can_measure_ahead
+from checks.run.evaluation import Ahead
+from monitor.jobs import reads
+from monitor.jobs.warehouse import Reader
+from monitor.models import Rule, Run
+from monitor.runs.history import history_of
+
+_RUNS_AT_ONCE = 120
+_MOST_RUNS_KEPT = 50 * _RUNS_AT_ONCE
+_KEPT_FOR = timedelta(minutes=10)
+
+
+@dataclass(frozen=True)
+class _Measured:
+    by_rule: Mapping[str, Ahead]
+    # The rules, the object and the source as they were.
+    settings: object
+    started_at: datetime
+    expires_at: datetime
+
+
+_lock = threading.Lock()
+_by_run: dict[int, _Measured] = {}
+
+
+def measured_for(
+    run: Run,
+    reader: Reader,
+    rules: Mapping[Check, Rule],
+    on_start: Callable[[], None],
+    on_scanned: Callable[[int], None],
+) -> Mapping[str, Ahead]:
+    """By rule name, the readings that the run need not measure."""
+    checks = list(filter(can_measure_ahead, rules)) if run.range_id else []
+    if not checks or run.retries or run.unfinished_starts > 1:
+        return {}
+    settings = _settings(run, reader, rules)
+    if kept := _take(run):
+        is_current = kept.settings == settings and not _is_overtaken(run, kept.started_at)
+        return _needed(run, checks, kept.by_rule) if is_current else {}
+    if len(_by_run) >= _MOST_RUNS_KEPT or len(batch := _batch_led_by(run)) < 2:
+        return {}
+    on_start()
+    now, history = timezone.now(), Callback(history_of(rules))
+    try:
+        found = reader.read(
+            reads.measure_ahead, checks, [*batch.values()], now, history, Callback(on_scanned)
+        )
+    except CancelledError:
+        raise
+    except CheckError:  # One period at a time may take little enough time and memory.
+        return {}
+    measured = _Measured(found, settings, now, timezone.now() + _KEPT_FOR)
+    with _lock:
+        _by_run.update(dict.fromkeys(batch.keys() - {run.pk}, measured))
+    return _needed(run, checks, found)
+
+
+def _settings(run: Run, reader: Reader, rules: Mapping[Check, Rule]) -> object:
+    grant = reader.grants.get(run.object.source)
+    source = grant and (grant.source.sealed_url, grant.source.functions, grant.schemas)
+    specs = [(rule.spec, check.fingerprint) for check, rule in rules.items()]
+    return run.created_at, source, run.object_spec, specs
+
+
+def _take(run: Run) -> _Measured | None:
+    now = timezone.now()
+    with _lock:
+        for expired in [pk for pk, each in _by_run.items() if each.expires_at <= now]:
+            del _by_run[expired]
+        return _by_run.pop(run.pk, None)
+
+
+def _is_overtaken(run: Run, since: datetime) -> bool:
+    """Another run may have seen repaired rows, and older readings must not replace its values."""
+    return run.object.runs.filter(started_at__gte=since).exclude(range=run.range_id).exists()
+
+
+def _batch_led_by(run: Run) -> dict[int, datetime]:
+    """The period of each run. Empty unless this run is the first of a batch."""
+    runs = Run.objects.filter(range=run.range_id).order_by("pk")
+    alike = {
+        pk: date
+        for pk, date, rule_ids in runs.values_list("pk", "date", "rule_ids")
+        if rule_ids == run.rule_ids
+    }
+    first = list(alike).index(run.pk)
+    batch = [] if first % _RUNS_AT_ONCE else list(alike)[first:][:_RUNS_AT_ONCE]
+    return {pk: datetime.fromisoformat(alike[pk]) for pk in batch}
+
+
+def _needed(run: Run, checks: Sequence[Check], by_rule: Mapping[str, Ahead]) -> dict[str, Ahead]:
+    """No more than can bear on its verdicts, since they are copied to a child process."""
+    own = datetime.fromisoformat(run.date)
+    return {
+        rule.name: {
+            at: found
+            for at, found in by_rule.get(rule.name, {}).items()
+            if at == own or (rule.looks_back and at < own)
+        }
+        for rule in (check.rule for check in checks)
+    }
