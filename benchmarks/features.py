@@ -5,11 +5,12 @@ The rows of FEATURES are one story: each finds the store as those above it left 
 
 import re
 from collections.abc import Callable
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 from functools import partial
 from typing import Any
 
 from benchmarks.feature_inputs import LARGE, LAST_DAY, SMALL
+from benchmarks.race import Limit
 from benchmarks.user import User
 from benchmarks.workspace import Workspace
 from tests.support.forms import shown
@@ -268,6 +269,33 @@ def measure(workspace: Workspace) -> list[str]:
         + "".join(f"{seconds:8.2f}" for seconds in astuple(large))
         for each, small, large in zip(FEATURES, *costs, strict=True)
     ]
+
+
+def many_tables(workspace: Workspace) -> list[Limit]:
+    tables = workspace.sized(LARGE.monitored)
+    user = User(workspace, replace(SMALL, tables=3 * tables, monitored=tables))
+    return _limits(user, f"add {tables:,} tables", "Add tables", 0.004 * tables)
+
+
+def long_history(workspace: Workspace) -> list[Limit]:
+    sizes = {name: workspace.sized(getattr(LARGE, name)) for name in ("rows", "days", "results")}
+    user = User(workspace, size := replace(SMALL, **sizes))
+    user.weir(f"apply trips.yaml {_SERVER}")
+    user.weir(f"run trips --date {LAST_DAY} --trial {_SERVER}", 1)  # It loads statsmodels.
+    limits = _limits(
+        user, f"backfill 4 rules over {size.days} days", "Backfill", 5 * size.days / 365
+    )
+    _add_old_history(user)
+    seconds = 3 * size.results / LARGE.results
+    limits += _limits(user, f"prune {size.results:,} results", "Prune", seconds)
+    return limits + _limits(user, "delete an object with as many", "Delete an object", seconds)
+
+
+def _limits(user: User, label: str, work: str, seconds: float) -> list[Limit]:
+    feature = next(each for each in FEATURES if each.work == work)
+    feature.prepare(user)
+    took, cpu_seconds, _locked = astuple(user.cost(feature.use))
+    return [Limit(label, took, seconds), Limit("its CPU time", cpu_seconds, 2 * seconds)]
 
 
 def _sizes(name: str) -> str:

@@ -119,6 +119,8 @@ BENCHMARKS = {
     "alerts": Benchmark("from a stored result to a webhook", 1, alerts.measure),
     "scale-rules": Benchmark("many rules due in one minute", 1, scale.many_rules),
     "scale-watch": Benchmark("watching a schema of small tables", 1, watched_schema.measure),
+    "scale-tables": Benchmark("adding many tables", 1, features.many_tables),
+    "scale-history": Benchmark("backfilling, pruning and deleting", 1, features.long_history),
     "scale-gates": Benchmark("one gate, and many at once", 1, scale.many_gates),
     "scale-rest": Benchmark("starting, and doing nothing", 1, scale.at_rest),
     "scale-memory": Benchmark("memory over many runs", 1, scale.many_runs),
