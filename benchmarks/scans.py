@@ -28,6 +28,8 @@ class Peer:
     environment: str = ""
     # Soda 3 counts the keys that repeat, and the other peers all the rows of those.
     counts_surplus: bool = False
+    # Other rules whose values it gives otherwise.
+    differs_in: tuple[str, ...] = ()
 
 
 PEERS = [
@@ -109,7 +111,7 @@ class Field:
         return {WEIR: Contender(lambda: timed(check))} | {p.label: once(p) for p in self.peers}
 
     def _differs(self, peer: Peer) -> list[str]:
-        return [] if peer.counts_surplus else self.duplicates
+        return [*peer.differs_in, *([] if peer.counts_surplus else self.duplicates)]
 
     def _peer(self, peer: Peer) -> list[str]:
         name = peer.environment or peer.runner

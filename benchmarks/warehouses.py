@@ -2,6 +2,7 @@
 
 import os
 from contextlib import closing
+from functools import partial
 
 from benchmarks.datasets import Dataset
 from benchmarks.race import Outcome, race
@@ -12,9 +13,11 @@ from tests.support.clickhouse import running_clickhouse
 from tests.support.trino import running_trino
 
 _ONE_BY_ONE = Peer("One statement each", "one_by_one", (), counts_surplus=True)
+# Soda takes Trino's average of a decimal, which is rounded to the column's scale.
+_SODA = partial(Peer, differs_in=("avg_total",))
 _ON_TRINO = [
-    Peer("Soda 3", "soda3", ("soda-core-trino==3.5.6 setuptools",), environment="soda3-trino"),
-    Peer(
+    _SODA("Soda 3", "soda3", ("soda-core-trino==3.5.6 setuptools",), environment="soda3-trino"),
+    _SODA(
         "Soda 4", "soda4", ("soda-trino==4.28.0",), environment="soda4-trino", counts_surplus=True
     ),
     _ONE_BY_ONE,
