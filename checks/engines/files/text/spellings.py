@@ -33,7 +33,7 @@ class Spelling:
     # Whether it is too loose to be taken unless the user names the type.
     on_request: bool = False
     is_padded: bool = True
-    # A narrower pattern, which lets through no such value as 31 February.
+    # A pattern whose every match fits, and is no such value as 31 February.
     surely: str = ""
 
     @property
@@ -105,7 +105,7 @@ def _numbers(decimal: str, thousands: str) -> list[Spelling]:
     return [
         Spelling("number", plain, with_point, assumes=assumes, is_padded=False),
         Spelling("number", f"{grouped}|{plain}|{plus}", _digits(decimal), assumes=assumes),
-        Spelling("number", floating, with_point, "DOUBLE", assumes),
+        Spelling("number", floating, with_point, "DOUBLE", assumes, surely=floating),
         Spelling(
             "number",
             rf"{amount}|-{_CURRENCY}(?:{unsigned})|\({_CURRENCY}(?:{unsigned}){_CURRENCY}\)",
@@ -160,7 +160,7 @@ _REAL_DAY = (
     r"(?:[1-9]\d{3}-(?:(?:0[1-9]|1[0-2])-(?:0[1-9]|1\d|2[0-8])"
     rf"|(?:0[13-9]|1[0-2])-(?:29|30)|(?:0[13578]|1[02])-31)|{_LEAP_YEAR}-02-29)"
 )
-_REAL_CLOCK = r"(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d{1,6})?"
+_REAL_CLOCK = r"(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d{1,6}0{0,3})?"
 
 SPELLINGS = [
     Spelling("number", _BIGINT, type_name="BIGINT", is_padded=False, surely=_BIGINT),

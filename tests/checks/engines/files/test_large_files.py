@@ -21,6 +21,7 @@ USUAL = {
     "sent": "2026-01-17T08:00:00+05:30",
     "opens": "09:30:00",
     "is_paid": "True",
+    "spare": "",
 }
 ROW = ",".join(USUAL.values())
 
@@ -58,6 +59,13 @@ def read_both_ways(folder, monkeypatch):
     "last",
     [
         ROW + "\n",
+        row_with(id="007"),
+        row_with(id="1.5"),
+        row_with(amount="1.125"),
+        row_with(ratio="1e-05"),
+        row_with(sent="2026-01-17T08:00:00"),
+        row_with(spare="2026-01-17"),
+        "\n" + ROW + "\n\n",
         row_with(id="NA", amount="-", day="", seen="\\N"),
         row_with(id='"8"', city='"a, ""b"""', amount="9" * 16 + ".9", ratio="-" + "9" * 14),
     ],
@@ -77,24 +85,20 @@ def test_it_proves_those_of_a_german_file_from_windows(read_both_ways):
 @pytest.mark.parametrize(
     "last",
     [
-        row_with(id="007"),
-        row_with(id="1.5"),
         row_with(id="9" * 19),
-        row_with(amount="1.125"),
         row_with(amount="-" + "9" * 16),
         row_with(ratio="0.123456789012345678"),
         row_with(ratio="-" + "9" * 15),
         row_with(day="2100-02-29"),
         row_with(seen="2026-04-31 00:00:00"),
-        row_with(sent="2026-01-17T08:00:00"),
         row_with(city='"never closed'),
         row_with(city='"two\nlines"'),
+        row_with(spare="NA"),
         ROW + ",more",
         ROW + "\r\n" + ROW,
         "7,Köln",
-        "\n" + ROW,
-        ", ,,,,,,,\n" + ROW,
-        "\\N,\\N,,,,,,,\n" + ROW,
+        ", ,,,,,,,,\n" + ROW,
+        "\\N,\\N,,,,,,,,\n" + ROW,
     ],
 )
 def test_a_late_line_that_does_not_fit_is_read_as_in_a_small_file(read_both_ways, last):
