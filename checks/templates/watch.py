@@ -46,6 +46,10 @@ class Watch(WatchSettings, Template):
             more = _(" Further findings: {count}.").format(count=len(others)) if others else ""
             return str(first["message"] + more).removesuffix(".")
         nothing = _("Nothing unusual in the {rows:,} rows of {day}")
+        if reading.rows < 2:
+            nothing = (
+                _("Nothing unusual on {day}") if reading.rows else _("No rows were due for {day}")
+            )
         if details["chosen"]["time_column"] is None:
             nothing = _("Nothing unusual in the table's {rows:,} rows")
         return str(details.get("learning") or nothing.format(rows=reading.rows, day=details["day"]))

@@ -6,6 +6,7 @@ from datetime import date
 
 import numpy as np
 
+from checks.base.columns import NESTED, Kind
 from checks.base.language import _, first_few
 from checks.watch.reading import arrival, budget
 from checks.watch.reading.json_keys import outlined
@@ -78,7 +79,14 @@ def _columns(run: Run, timeline: Timeline) -> tuple[Columns, list[str]]:
     others = [name for name in run.types if name not in kept]
     sentence = _("Only the names and types of {count:,} columns are watched: {columns}.")
     left_out = [sentence.format(count=len(others), columns=first_few(others))] if others else []
-    return watched(run.rows, names, timeline.source.days), left_out
+    columns = watched(run.rows, names, timeline.source.days)
+    if nested := [name for name in names if run.rows[name].info.kind in NESTED - {Kind.JSON}]:
+        sentence = _("Only nulls are watched in {columns}, and not what they hold.")
+        left_out.append(sentence.format(columns=first_few(nested)))
+    if timeline.undated:
+        sentence = _("Rows that belong to no day, as {column} is NULL: {count:,}.")
+        left_out.append(sentence.format(column=run.notes.time_column, count=timeline.undated))
+    return columns, left_out
 
 
 def _spelt(run: Run, names: list[str]) -> list[str]:

@@ -41,7 +41,8 @@ class Run:
     @property
     def delay_days(self) -> int:
         given = self.settings.delay_days
-        return self.notes.delay_days if given is None else given
+        settling = min(self.notes.settling) if self.notes.is_settling else 0
+        return max(self.notes.delay_days, settling) if given is None else given
 
     @cached_property
     def types(self) -> dict[str, str]:

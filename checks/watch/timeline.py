@@ -16,6 +16,8 @@ class Timeline:
     counts: dict[date, int]
     # The run's own, or an earlier one if the table is usually late.
     day: date
+    # The rows that belong to no day, as their time is NULL.
+    undated: int
 
     @property
     def is_whole(self) -> bool:
@@ -35,24 +37,30 @@ def open_timeline(run: Run) -> Timeline:
     if is_open:
         found = clock.choose(run.rows, run.date, run.trace) if is_chosen else clock.Clock(given)
         notes.settings, (notes.time_column, notes.delay_days) = under, found
-    source, counts = _counted(run)
+    source, counts, undated = _counted(run)
     if is_chosen and notes.time_column and not clock.is_a_feed(counts, run.date):
         notes.time_column = None
-        source, counts = _counted(run)
+        source, counts, undated = _counted(run)
     if notes.time_column != before:
         run.state.totals, notes.shape = Totals(), None
-        notes.counts, notes.gaps, notes.unfinished = {}, {}, {}
+        notes.counts, notes.gaps, notes.unfinished, notes.undated = {}, {}, {}, {}
     gap = arrival.gap(counts, run.date)
+    is_a_new_day = run.is_newest and run.date not in notes.gaps
     if run.is_newest:
         notes.gaps[run.date] = gap or 0
     if source.days.is_whole:
-        return Timeline(source, counts, run.date)
+        return Timeline(source, counts, run.date, undated)
+    if settings.delay_days is None and (period := arrival.last_whole_period(counts, run.date)):
+        return Timeline(source, counts, period, undated)
+    if is_a_new_day and not notes.is_settling:
+        age = arrival.settling_days(notes.seen_counts, counts, run.date)
+        notes.settling = [*notes.settling, age] if age else []
     if gap is not None and not arrival.is_sparse(counts, run.date):
         learned = arrival.learned_delay(notes.delay_days, notes.gaps)
         notes.delay_days = max(learned, min(run.trust.normal_gap(), arrival.LONGEST_DELAY))
     delay = run.delay_days * DAY
     has_moved_on = delay and counts.get(run.date + delay)
-    return Timeline(source, counts, run.date if has_moved_on else run.date - delay)
+    return Timeline(source, counts, run.date if has_moved_on else run.date - delay, undated)
 
 
 def _given_time_column(run: Run) -> str | None:
@@ -66,17 +74,17 @@ def _given_time_column(run: Run) -> str | None:
     return clock.as_time_column({"partition": selection.partition}, run.rows)
 
 
-def _counted(run: Run) -> tuple[Source, dict[date, int]]:
+def _counted(run: Run) -> tuple[Source, dict[date, int], int]:
     source = Source(run.rows, open_days(run.rows, run.notes.time_column, run.date), run.trace)
     if source.days.is_whole:
-        return source, source.count([run.date])
+        return source, *source.count([run.date])
     known, delay = run.notes.counts, run.delay_days
     length = arrival.window(run.date, run.memory.open_since) + 2 * delay
     if known and arrival.is_sparse(known, max(known)):
         length = budget.DAYS_OF_A_SPARSE_TABLE
     # Rows of later days show that a table which is usually late has got past this one.
     last = run.date + delay * DAY
-    counts = source.count(days_until(last, length))
+    counts, undated = source.count(days_until(last, length))
     if not known and arrival.is_sparse(counts, run.date):
-        counts = source.count(days_until(last, budget.DAYS_OF_A_SPARSE_TABLE))
-    return source, counts
+        counts, undated = source.count(days_until(last, budget.DAYS_OF_A_SPARSE_TABLE))
+    return source, counts, undated

@@ -17,7 +17,7 @@ from checks.watch.measuring import measure
 from checks.watch.reading import arrival, budget
 from checks.watch.reading.days import DAY
 from checks.watch.reading.totals import Totals
-from checks.watch.remembering import columns
+from checks.watch.remembering import columns, undated
 from checks.watch.remembering.rewriting import Rewriting
 from checks.watch.remembering.state import Reported
 from checks.watch.run import Run
@@ -65,6 +65,7 @@ def _outcome(run: Run) -> Outcome:
     types = {name: info.type_name for name, info in run.rows.table.columns.items()}
     found = columns.changes(run.trust, types, run.skips, day)
     found += rewriting.findings(examiner.reporter)
+    found += undated.growth(run.notes, timeline) if is_by_day and timeline.source.days.times else []
     found += [] if learning else examiner.findings(len(measured.totals.days) - 1)
     found = _kept(run, found, day)
     details = {

@@ -99,6 +99,8 @@ def _of_column(related: list[Alarm], fewer_rows: bool) -> Cause:
 
 def _segment_behind(lead: Alarm, related: Sequence[Alarm]) -> tuple[str, str] | None:
     """The segment in which the figure moved the same way, and further than in all rows."""
+    if lead.subject.measure == "top" and lead.shown > 0.9:
+        return None
     measures = _IN_SEGMENTS.get(lead.subject.measure, ("segment size",))
     inside = [
         each

@@ -9,13 +9,11 @@ from checks.threshold.arrays import Flags, latest
 from checks.threshold.blend import blend
 from checks.watch.reading.totals import Floats
 from checks.watch.series.measures import MEASURES
-from checks.watch.series.series import Series, mean, median
+from checks.watch.series.series import Scale, Series, mean, median
 
 # Real tails are long and lopsided. The second worst earlier day on the same side is taken to be
 # at most this many deviations out, and so is the worst, unless it is far worse.
 _TAIL, _FAR_WORSE = 2.0, 1.4
-# A table can be steadier than chance, as when each sensor reports once an hour.
-_STEADIEST = 0.4
 # Of a column's series of one measure, today's worst must beat the second worst day by so much.
 _SIBLINGS = 1.5
 # What moves from day to day by much more than chance has longer tails.
@@ -43,15 +41,16 @@ def distances(
     With `persists` each day holds the rows of the one before, as when a table is read whole.
     """
     measures = [MEASURES[each.subject.measure] for each in series]
-    least, side, limit = np.array(
-        [(s.least, m.side, m.limit) for s, m in zip(series, measures, strict=True)]
+    least, side, limit, steadiest = np.array(
+        [(s.least, m.side, m.limit, m.steadiest) for s, m in zip(series, measures, strict=True)]
     ).T[..., None]
     if persists:  # Mostly the same rows are counted each day, so chance moves them less.
         noise = noise / 2
     # Days with few rows are noisier, though not all the noise is chance.
     thin = np.sqrt(np.fmax(1, 0.3 + 0.7 * (noise / median(noise[:, :-1])[:, None]) ** 2))
     misses = _misses(scaled, noise, thin, least, (7,) if is_daily else (), persists)
-    deviation = _deviations(misses / thin, noise / thin, scaled) * thin
+    is_a_share = np.array([each.scale is Scale.ANGLE for each in series])
+    deviation = _deviations(misses / thin, noise / thin, scaled, steadiest, is_a_share) * thin
     far = np.abs(misses) / deviation
     far[~((np.abs(misses) >= least) & (misses * side >= 0))] = 0
     days = np.maximum(np.isfinite(scaled[:, :-1]).sum(axis=1, keepdims=True), 1)
@@ -99,7 +98,9 @@ def _misses(
     return misses
 
 
-def _deviations(misses: Floats, noise: Floats, scaled: Floats) -> Floats:
+def _deviations(
+    misses: Floats, noise: Floats, scaled: Floats, steadiest: Floats, is_a_share: Flags
+) -> Floats:
     """By day, the standard deviation on the side of its miss, going by the other earlier days."""
     ordered = np.sort(np.nan_to_num(np.pad(misses[:, :-1], ((0, 0), (0, 3)))))
     tails = []
@@ -111,12 +112,12 @@ def _deviations(misses: Floats, noise: Floats, scaled: Floats) -> Floats:
     spread = 1.48 * np.nan_to_num(median(np.abs(misses[:, :-1])))[:, None]
     observed = np.maximum(spread, np.where(misses > 0, *tails))
     third_worst = np.maximum(ordered[:, -3], -ordered[:, 2])[:, None]
-    steadiness = np.clip(third_worst / noise / 1.2, _STEADIEST, 1)
+    steadiness = np.clip(third_worst / noise / 1.2, steadiest, 1)
     # A share that is mostly none or all has had no chance to show how steady it is.
     is_at_an_end = np.abs(np.abs(median(scaled[:, :-1]) - np.pi / 4) - np.pi / 4) < 1.5 * median(
         noise
     )
-    is_unproven = is_at_an_end | (np.isfinite(misses).sum(axis=1) < 14)
+    is_unproven = (is_at_an_end & is_a_share) | (np.isfinite(misses).sum(axis=1) < 14)
     return np.asarray(np.maximum(observed, noise * np.where(is_unproven[:, None], 1, steadiness)))
 
 

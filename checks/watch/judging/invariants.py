@@ -11,6 +11,8 @@ from checks.watch.series.series import Series, median, quantile
 # The least that breaks an invariant. A smaller share does where very many earlier rows kept it.
 _FEWEST_ROWS, _LEAST_SHARE = 3, 0.01
 _ROWS_OF_EVIDENCE, _KEYS_OF_EVIDENCE = 600, 100
+# A table that never has more rows a day holds totals, of which one is enough to break these.
+_ROWS_OF_TOTALS, _NEVER_IN_TOTALS = 60, ("nulls", "repeats", "zero", "negative")
 # A chance of less than e to the power of minus these is no chance.
 _ABSENT, _ALIKE = 9, 12
 _FEWEST_IN_A_SEGMENT = 20
@@ -44,12 +46,25 @@ def is_broken(series: Series, shown: Floats, miss: float) -> bool:
     # So few days have had little chance to show an exception.
     if len(earlier) < FEWEST_DAYS and not is_of_keys:
         least = 0.15 / max(len(earlier), 1)
-    least = max(least, _FEWEST_ROWS / whole)
+    is_a_total = np.nanmax(series.whole[:day]) <= _ROWS_OF_TOTALS and not earlier.any()
+    is_telling = is_a_total and series.subject.measure in _NEVER_IN_TOTALS
+    least = max(least, (1 if is_telling else _FEWEST_ROWS) / whole)
+    # What was fading out anyway has not vanished.
+    expected = 1.5 * np.sin(min(abs(miss) + 1.2 * series.noise[day], np.pi / 2)) ** 2
+    can_vanish = expected * independent > _ABSENT / 2
     return (
         (Invariant.NONE in invariant and _has_appeared(share, earlier, least))
         or (Invariant.ALL in invariant and _has_appeared(1 - share, 1 - earlier, least))
-        or (Invariant.SOME in invariant and _has_vanished(share, as_large, independent))
-        or (Invariant.NOT_ALL in invariant and _has_vanished(1 - share, 1 - as_large, independent))
+        or (
+            Invariant.SOME in invariant
+            and can_vanish
+            and _has_vanished(share, as_large, independent)
+        )
+        or (
+            Invariant.NOT_ALL in invariant
+            and can_vanish
+            and _has_vanished(1 - share, 1 - as_large, independent)
+        )
     )
 
 

@@ -1,5 +1,7 @@
 """When a table's rows arrive: which days make up its history, and whether one is late."""
 
+import math
+from calendar import MONDAY, SUNDAY
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from datetime import date
@@ -11,7 +13,7 @@ from checks.watch.reading.days import DAY, days_until
 
 # A table with fewer earlier days of rows is still learning.
 FEWEST_DAYS = 10
-LONGEST_DELAY = 7
+LONGEST_DELAY, _LONGEST_SETTLING = 7, 3
 _RUNS_TO_SHORTEN = 7
 _FEWEST_REFRESHES = 2
 
@@ -39,6 +41,28 @@ def history(counts: Mapping[date, int], day: date, since: date | None) -> list[d
     return [each for each in days_until(day, length) if each >= days[0]]
 
 
+def last_whole_period(counts: Mapping[date, int], day: date) -> date | None:
+    """For a table whose rows are dated by the start of their week or month. None for any other."""
+    days = filled(counts, day)[-FEWEST_DAYS:]
+    if len(days) < 3:
+        return None
+    if all(each.day == 1 for each in days):
+        return ((day + DAY).replace(day=1) - DAY).replace(day=1)
+    if {each.weekday() for each in days} in ({MONDAY}, {SUNDAY}):
+        latest = day - 6 * DAY
+        return latest - (latest - days[-1]).days % 7 * DAY
+    return None
+
+
+def settling_days(before: Mapping[date, int], now: Mapping[date, int], day: date) -> int:
+    """The age of the oldest recent day that has gained many rows since the last run."""
+    ages = range(1, _LONGEST_SETTLING + 1)
+    grown = (
+        n for n in ages if 1.05 * before.get(day - n * DAY, math.inf) < now.get(day - n * DAY, 0)
+    )
+    return max(grown, default=0)
+
+
 def gap(counts: Mapping[date, int], day: date) -> int | None:
     """For how many days up to this one there are no rows. None if there never were any."""
     days = filled(counts, day)
@@ -48,6 +72,8 @@ def gap(counts: Mapping[date, int], day: date) -> int | None:
 def is_late(counts: Mapping[date, int], day: date, calendar: Calendar) -> bool:
     """Whether a table with no rows on this day should have had some by now."""
     days = filled(counts, day)[-budget.DAYS :]
+    if day.day == 1 and all(each.day == 1 for each in days):
+        return (day - days[-1]).days >= max((b - a).days for a, b in pairwise(days)) - 3
     steps = sorted((later - earlier).days for earlier, later in pairwise(days))
     # The longest may have been an outage.
     longest = steps[-2] if len(steps) > FEWEST_DAYS else steps[-1]

@@ -53,11 +53,20 @@ class Source:
     def fetch(self, query: Sql) -> list[Row]:
         return self.trace.fetch(self.rows.table.engine, query)
 
-    def count(self, days: Sequence[date]) -> dict[date, int]:
-        day = picked("day")
-        query = build.select([day, build.count()], self.select({}, days), None, [day])
-        counts = {self.days.read(cell): int(count) for cell, count in self.fetch(query)}
-        return {each: counts.get(each, 0) for each in days}
+    def count(self, days: Sequence[date]) -> tuple[dict[date, int], int]:
+        """The rows of each day, and those whose time is NULL."""
+        day, times = picked("day"), self.days.times
+        query: Sql = build.select([day, build.count()], self.select({}, days), None, [day])
+        if times:  # Apart, as an OR would keep the engine from counting in an index.
+            keys = self.rows.select(build.alias(self.days.key, "day"), where=times.column.is_null())
+            undated = build.select(
+                [day, build.count()], build.subquery(keys, "picked"), None, [day]
+            )
+            query = exp.union(query, undated, distinct=False)
+        found = {
+            None if cell is None else self.days.read(cell): int(n) for cell, n in self.fetch(query)
+        }
+        return {each: found.get(each, 0) for each in days}, found.get(None, 0) if times else 0
 
 
 @dataclass(frozen=True)

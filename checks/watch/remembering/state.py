@@ -51,9 +51,18 @@ class Notes(BaseModel):
     reported: dict[date, list[Reported]] = {}
     # The columns that rows get later, each with the first day that was read while it was new.
     unfinished: dict[str, date] = {}
+    # For the last runs in a row that found late rows: how many days late they were.
+    settling: list[int] = []
+    # By run, the rows whose time was NULL.
+    undated: dict[date, int] = {}
+
+    @property
+    def is_settling(self) -> bool:
+        """Whether rows come late as a matter of course."""
+        return len(self.settling) >= 3
 
     def forget_before(self, first: date) -> None:
-        for name in ("gaps", "changes", "reported"):
+        for name in ("gaps", "changes", "reported", "undated"):
             setattr(self, name, {d: each for d, each in getattr(self, name).items() if d >= first})
 
 

@@ -49,9 +49,7 @@ _LAGS = {
 _FIGURES = {
     "rows": gettext_noop("There are {figure} rows."),
     "size": gettext_noop("{column} is typically {figure}."),
-    "rank": gettext_noop(
-        "On average, a value of {column} is above {figure} of its earlier values."
-    ),
+    "rank": gettext_noop("A typical {column} is higher than {figure} of the earlier days' values."),
     "first minute": gettext_noop("The day's first row is at {figure}."),
     "last minute": gettext_noop("The day's last row is at {figure}."),
 }

@@ -36,6 +36,8 @@ class Measure:
     invariant: Invariant | None = None
     # Whether a holiday or a busy customer moves it, as well as a broken pipeline.
     moves_by_itself: bool = False
+    # A table can be steadier than chance by this factor, as when it has a row for each shop.
+    steadiest: float = 0.4
 
 
 # Of several alarms in one column, the one that comes first here best names the cause.
@@ -58,7 +60,7 @@ MEASURES = {
     "segment negative": Measure("sign", 6.5),
     "lower": Measure("case", 6.5, 0, Invariant.ANY),
     "upper": Measure("case", 6.5, 0, Invariant.ANY),
-    "size": Measure("scale", 7.5, moves_by_itself=True),
+    "size": Measure("scale", 7.5, moves_by_itself=True, steadiest=0.03),
     "size of values": Measure("scale", 3.8, moves_by_itself=True),
     "segment size": Measure("scale", 11, moves_by_itself=True),
     "coarse values": Measure("precision", 5.5, 0, Invariant.ANY),

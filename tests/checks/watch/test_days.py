@@ -150,3 +150,70 @@ def test_a_table_with_a_date_and_a_time_is_read_by_the_date_and_judged_by_hour(w
 
     assert result.details["chosen"]["time_column"].startswith("dt")
     assert found(result) == [("hours", "ordered_at", None)]
+
+
+def totals_by_shop(change=lambda rows: rows):
+    def of(age):
+        return [
+            {"day": ago(age), "shop": f"s{n}", "revenue": 3.0**n * (100 + (age * age + n) % 7)}
+            for n in range(8)
+        ]
+
+    return [row for age in range(30, 0, -1) for row in of(age)] + change(of(0))
+
+
+@pytest.mark.parametrize(
+    ("change", "expected"),
+    [
+        (lambda rows: rows, []),
+        (lambda rows: [rows[0] | {"revenue": None}, *rows[1:]], [("nulls", "revenue", None)]),
+        (lambda rows: [rows[0] | {"revenue": 0.0}, *rows[1:]], [("defaults", "revenue", None)]),
+        (
+            lambda rows: [r | {"revenue": r["revenue"] / 2} for r in rows],
+            [("scale", "revenue", None)],
+        ),
+    ],
+)
+def test_a_table_of_daily_totals_is_broken_by_one_row(warehouse, change, expected):
+    load(warehouse, totals_by_shop(change))
+
+    assert found(watch(warehouse)) == expected
+
+
+@pytest.mark.parametrize(
+    ("starts", "judged", "missed_on"),
+    [
+        ([ago(10 + 7 * n) for n in range(30)], ago(10), ago(-3)),
+        ([date(2024 + n // 12, n % 12 + 1, 1) for n in range(2, 26)], date(2026, 2, 1), ago(-12)),
+    ],
+)
+def test_rows_dated_by_the_start_of_a_period_are_due_when_it_ends(
+    warehouse, starts, judged, missed_on
+):
+    load(warehouse, [{"period": each, "revenue": 1000.5 + each.month} for each in starts])
+
+    result = watch(warehouse, missed_on - timedelta(days=1))
+
+    assert (result.status, result.details["day"]) == ("pass", str(judged))
+    assert found(watch(warehouse, missed_on)) == LATE
+
+
+def test_rows_that_always_come_late_become_the_usual_delay(warehouse):
+    def arrived(age):
+        return orders(days=20, last=ago(age), count=200, broken=lambda rows: rows[:135])
+
+    server = Server(warehouse)
+    *_learning, settled, later = (server.run(ago(age), arrived(age)) for age in range(4, -1, -1))
+
+    assert (found(settled), found(later), later.details["chosen"]["delay_days"]) == ([], [], 1)
+
+
+def test_new_rows_with_no_time_are_found_by_a_server(warehouse):
+    server = Server(warehouse)
+    server.run(ago(1), orders(days=15, last=ago(1), count=60))
+    timeless = [row | {"ordered_at": None} for row in orders_of(ago(-1), 20)]
+
+    result = server.run(LAST, orders(days=16, count=60) + timeless)
+
+    assert found(result) == [("nulls", "ordered_at", None)]
+    assert result.details["left_out"][0].endswith(f"is NULL: {len(timeless)}.")
