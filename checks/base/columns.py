@@ -91,11 +91,15 @@ class ColumnInfo:
     is_blank: bool = False
     # Whether true and false stand for 1 and 0, as in a whole-number type that serves as boolean.
     takes_booleans: bool = False
+    # The n of a CHAR(n), whose values are filled up with spaces that mean nothing.
+    padded_to: int | None = None
 
     def convert(self, written: str, zone: ZoneInfo) -> Value:
         """The value that the text stands for in this column. Nothing is rounded."""
         if self.takes_booleans and written.strip().lower() in _BOOLEANS:
             return Decimal(_BOOLEANS[written.strip().lower()])
+        if self.padded_to:
+            return written.rstrip(" ")
         try:
             value: Value = _READERS[self.kind](written)
             return self.at(value, zone) if isinstance(value, datetime) else value

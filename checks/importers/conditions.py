@@ -19,6 +19,11 @@ def name(column: object) -> str:
     return exp.to_identifier(text_of(column, "A column"), quoted=True).sql("bigquery")
 
 
+def as_fetched(column: object) -> str:
+    """For a check that the other tool judges in Python, where the spaces of a CHAR(n) count."""
+    return f"AS_FETCHED({name(column)})"
+
+
 def literal(value: object) -> str:
     if isinstance(value, bool) or value is None:
         return exp.convert(value).sql("bigquery")

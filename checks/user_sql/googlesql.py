@@ -31,6 +31,8 @@ _ONLY_IN_BIGQUERY = {
 }
 # Weir's addition for imported checks: REGEXP_CONTAINS, with the pattern in the source's syntax.
 _SOURCE_REGEXP = "SOURCE_REGEXP"
+# Another: a column as a driver returns it, a CHAR(n) with its spaces and an enum as text.
+_AS_FETCHED = "AS_FETCHED"
 _TYPES = {
     Kind.INTEGER: "bigint",
     Kind.DECIMAL: "decimal",
@@ -54,8 +56,9 @@ def translated(
 ) -> str:
     """`columns` are those of the rule's rows, which GoogleSQL may name in any letter case."""
     if engine.dialect.reads_googlesql:
-        call = rf"({_TEXT_OR_COMMENT.pattern})|\b{_SOURCE_REGEXP}(?=\()"
-        return re.sub(call, lambda found: found[1] or "REGEXP_CONTAINS", sql)
+        own = {_SOURCE_REGEXP: "REGEXP_CONTAINS", _AS_FETCHED: ""}
+        call = rf"({_TEXT_OR_COMMENT.pattern})|\b({'|'.join(own)})(?=\()"
+        return re.sub(call, lambda found: found[1] or own[found[2]], sql)
     code = _TEXT_OR_COMMENT.sub("''", sql)
     for pattern, construct in _ONLY_IN_BIGQUERY.items():
         if found := re.search(pattern, code, re.IGNORECASE):
@@ -66,6 +69,7 @@ def translated(
         named = _respell_names(tree, engine, columns or {})
         has_instants = any(each.kind is Kind.INSTANT for each in named)
         _spell_out_groups(tree)
+        _rewrite(tree, _as_fetched)
         _note_types(tree)
         _rewrite(tree, lambda node: time_zones.plain_literal(node, beside_instants=has_instants))
         _rewrite(tree, time_zones.without_zone)
@@ -145,6 +149,7 @@ def _respell_names(
             name.set("quoted", True)
             if matches and isinstance(name.parent, exp.Column) and name.arg_key == "this":
                 name.parent.meta["type"] = _TYPES.get(matches[0].kind)
+                name.parent.meta["column"] = matches[0]
                 name.parent.meta["loose"] = matches[0] if matches[0].loose else None
                 named.append(matches[0])
     return named
@@ -208,6 +213,17 @@ def _portable(node: Sql, engine: Engine) -> Sql:
     return _portable_time(node, engine)
 
 
+def _as_fetched(call: Sql) -> Sql:
+    if not (isinstance(call, exp.Anonymous) and call.name.upper() == _AS_FETCHED):
+        return call
+    value: Sql = call.expressions[0]
+    column = value.meta.get("column")
+    if column and column.padded_to:
+        width = build.number(column.padded_to)
+        return exp.Pad(this=value, expression=width, fill_pattern=build.text(" "), is_left=False)
+    return build.cast(value, exp.DType.TEXT) if column and column.kind is Kind.ENUM else value
+
+
 def _source_regexp(call: Sql, engine: Engine) -> Sql:
     value, pattern = call.expressions
     if not pattern.is_string:
@@ -225,13 +241,21 @@ def _exactly(test: Sql, engine: Engine) -> Sql | None:
     column = next(filter(None, loose), None)
     if not (column and all(side.is_type(*exp.DataType.TEXT_TYPES) for side in sides)):
         return None
+    test = test.copy()
+    if column.padded_to and any(isinstance(_uncast(side), exp.Column) for side in sides):
+        for text in (side for side in test.iter_expressions() if side.is_string):
+            text.set("this", text.name.rstrip(" "))
     exact = test.copy()
     for side in list(exact.iter_expressions()):
         if not isinstance(side, exp.Literal | exp.Null | exp.Subquery):
             side.replace(engine.dialect.exact_text(side.copy(), column))
     # The engine's own test stays, so that it can use an index or skip partitions.
     is_negated = isinstance(test, exp.NEQ) or test.find(exp.Query)
-    return exact if is_negated else exp.Paren(this=build.both(test.copy(), exact))
+    return exact if is_negated else exp.Paren(this=build.both(test, exact))
+
+
+def _uncast(node: Sql) -> Sql:
+    return node.this if isinstance(node, exp.Cast) else node
 
 
 def _portable_time(node: Sql, engine: Engine) -> Sql:

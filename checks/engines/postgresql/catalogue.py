@@ -1,5 +1,6 @@
 """What PostgreSQL knows of its tables."""
 
+import re
 from collections.abc import Sequence
 
 from sqlglot import exp
@@ -178,4 +179,6 @@ def _column(
 ) -> ColumnInfo:
     kind = _KINDS.get(short_type) or _KINDS.get(category, Kind.OTHER)
     loose = kind is Kind.TEXT and (loose or short_type not in ("text", "varchar"))
-    return ColumnInfo(name, kind, type_name, comment, loose=loose)
+    width = re.fullmatch(r"character\((\d+)\)", type_name)
+    padded_to = int(width[1]) if width else None
+    return ColumnInfo(name, kind, type_name, comment, loose=loose, padded_to=padded_to)

@@ -143,6 +143,8 @@ def _in_set(
 ) -> Keys:
     """The macro joins the rows to the set, so a NULL is outside it and a repeat counts twice."""
     literals = _literals(value_set, quote_values)
+    # It casts the set to text, so trailing spaces count even beside a CHAR(n).
+    _require(not any(each.endswith(" '") for each in literals))
     _require(test.fails_on_any or len(set(literals)) == len(literals))
     return _listed(key, column_name, literals, judges_nulls=key == "allowed")
 

@@ -4,6 +4,7 @@ from functools import partial
 from string import Formatter
 
 from checks.importers.conditions import (
+    as_fetched,
     comparisons,
     literal,
     literals,
@@ -93,7 +94,7 @@ def _commonest(is_old: bool, column: str, value_set: object, ties_okay: bool = F
         f"SELECT {value}, RANK() OVER (ORDER BY COUNT(*) DESC) AS weir_rank FROM ${{data()}} "
         f"WHERE {value} IS NOT NULL GROUP BY {value}"
     )
-    count = f"COUNTIF({value} IN {listed})"
+    count = f"COUNTIF({as_fetched(column)} IN {listed})"
     count = count if ties_okay else f"IF(COUNT(*) = 1, {count}, 0)"
     sql = f"SELECT {count} FROM ({ranks}) AS ranked WHERE weir_rank = 1"
     return {"template": "sql_metric", "sql": sql, "alarm": "value = 0", "about": [column]}
@@ -103,7 +104,8 @@ def _distinct_contain(is_exact: bool, is_old: bool, column: str, value_set: obje
     values, value = list(dict.fromkeys(list_of(value_set, "value_set"))), name(column)
     if not values or None in values:
         raise UntranslatableError("value_set must hold values, and no null.")
-    found = f"COUNT(DISTINCT IF({value} IN {literals(values)}, {value}, NULL)) = {len(values)}"
+    tested = as_fetched(column) if is_old else value
+    found = f"COUNT(DISTINCT IF({tested} IN {literals(values)}, {value}, NULL)) = {len(values)}"
     no_others = f" AND COUNT(DISTINCT {value}) = {len(values)}" if is_exact else ""
     return _on_table(found + no_others, column)
 

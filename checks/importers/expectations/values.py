@@ -131,6 +131,10 @@ def _z_scores(
 
 
 def _distinct_in_set(is_old: bool, column: str, value_set: object = None) -> Keys:
+    if is_old and value_set and any(isinstance(v, str) for v in list_of(value_set, "value_set")):
+        values = [each for each in list_of(value_set, "value_set") if each is not None]
+        sql = f"{conditions.as_fetched(column)} IN {conditions.literals(values)}"
+        return row_by_row(on_filled_rows(column, sql), 1)
     return _in_set(is_old and value_set is None, column, value_set)
 
 

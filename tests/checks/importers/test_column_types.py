@@ -1,0 +1,110 @@
+"""Checks whose verdict depends on a column's type or name. The verdicts are the other tools' own."""
+
+import json
+
+import psycopg
+import pytest
+
+from tests.support.imports import results_of
+
+
+@pytest.fixture(scope="module")
+def url(postgres):
+    url = postgres.new_database()
+    with psycopg.connect(url, autocommit=True) as connection:
+        connection.execute("""
+            CREATE TYPE mood AS ENUM ('ok');
+            CREATE TABLE t (
+                c char(5), v varchar(5), m mood, "Twin" text, twin text, d date, j jsonb, tags text[]
+            );
+            INSERT INTO t VALUES
+                ('ab', 'ab', 'ok', 'a', 'x', '2026-01-01', '{"a": 1}', '{a}'),
+                ('ab', 'ab', 'ok', 'a', 'y', '2026-03-01', '{"a": 2}', '{b}')
+        """)
+    return url
+
+
+@pytest.fixture
+def run(url, tmp_path):
+    def run(data, *options):
+        (file := tmp_path / "file").write_text(data if isinstance(data, str) else json.dumps(data))
+        return results_of(file, url, *options)
+
+    return run
+
+
+def statuses(results):
+    return [each["status"] for each in results]
+
+
+def in_both_versions(run, kind, **kwargs):
+    """The results in 0.18 and in 1.x."""
+    each = [
+        {key: f"expect_column_{kind}", "kwargs": kwargs} for key in ("expectation_type", "type")
+    ]
+    return run({"expectations": each}, "--table", "t")
+
+
+def contract(*properties):
+    return {"apiVersion": "v3.1.0", "schema": [{"name": "t", "properties": properties}]}
+
+
+def manifest(name, *arguments, package=None):
+    model = {"unique_id": "model.p.t", "resource_type": "model", "name": "t", "schema": "public"}
+    tests = [
+        {
+            "unique_id": f"test.p.{n}",
+            "resource_type": "test",
+            "name": f"test {n}",
+            "fqn": [],
+            "attached_node": "model.p.t",
+            "test_metadata": {"name": name, "namespace": package, "kwargs": each},
+        }
+        for n, each in enumerate(arguments)
+    ]
+    return {
+        "metadata": {
+            "dbt_schema_version": "x/dbt/manifest/v12.json",
+            "adapter_type": "postgres",
+            "project_name": "p",
+        },
+        "nodes": {each["unique_id"]: each for each in (model, *tests)},
+    }
+
+
+@pytest.mark.parametrize(
+    ("kind", "column", "value", "verdicts"),
+    [
+        ("values_to_be_in_set", "c", "ab ", ["pass", "pass"]),
+        ("values_to_be_in_set", "v", "ab ", ["alarm", "alarm"]),
+        ("values_to_not_be_in_set", "c", "ab ", ["alarm", "alarm"]),
+        ("distinct_values_to_be_in_set", "c", "ab", ["alarm", "pass"]),
+        ("distinct_values_to_be_in_set", "c", "ab   ", ["pass", "pass"]),
+        ("distinct_values_to_be_in_set", "v", "ab", ["pass", "pass"]),
+        ("distinct_values_to_be_in_set", "m", "other", ["alarm", "alarm"]),
+        ("distinct_values_to_contain_set", "c", "ab ", ["alarm", "pass"]),
+        ("distinct_values_to_equal_set", "c", "ab   ", ["pass", "pass"]),
+        ("most_common_value_to_be_in_set", "c", "ab", ["alarm", "alarm"]),
+        ("most_common_value_to_be_in_set", "c", "ab   ", ["pass", "pass"]),
+    ],
+)
+def test_trailing_spaces_count_as_in_great_expectations(kind, column, value, verdicts, run):
+    assert statuses(in_both_versions(run, kind, column=column, value_set=[value])) == verdicts
+
+
+def test_trailing_spaces_in_a_list_mean_nothing_beside_a_padded_column(run):
+    soda = "checks for t:\n- missing_count(c) = 2: {missing values: ['ab ']}"
+    arguments = {"validValues": ["ab "], "pattern": "a"}
+    rule = {"metric": "invalidValues", "arguments": arguments, "mustBe": 0}
+
+    assert statuses(run(soda)) == ["pass"]
+    assert statuses(run(contract({"name": "c", "quality": [rule]}))) == ["pass", "pass"]
+    assert statuses(run(manifest("accepted_values", {"column_name": "c", "values": ["ab "]}))) == [
+        "pass"
+    ]
+
+
+def test_a_set_that_dbt_casts_to_text_keeps_its_spaces(run):
+    test = "expect_column_values_to_be_in_set", {"column_name": "c", "value_set": ["ab "]}
+
+    assert "compiled SQL" in run(manifest(*test, package="dbt_expectations"))[0]["message"]
