@@ -42,6 +42,18 @@ def match_name(typed: str, names: Collection[str], *, what: str, where: str) -> 
     )
 
 
+def refuse_namesakes(name: str, columns: Collection[str]) -> None:
+    """For a file in which letter case does not tell columns apart."""
+    alike = [each for each in columns if each.casefold() == name.casefold()]
+    if alike[1:]:
+        raise CheckError(
+            _(
+                "The column '{typed}' could be {alike}, since letter case does not count in this "
+                "rule's names. Check a view that renames one of them."
+            ).format(typed=name, alike=either(alike))
+        )
+
+
 def _is_slip(typed: str, name: str) -> bool:
     """Whether they differ in no more than their separators, or the spelling of one word."""
     one, other = ([word.lower() for word in _WORD.findall(each)] for each in (typed, name))

@@ -14,6 +14,7 @@ from sqlglot.errors import SqlglotError
 from checks.base.columns import ColumnInfo, Kind
 from checks.base.errors import CheckError, SourceError
 from checks.base.language import _, gettext_noop
+from checks.base.names import refuse_namesakes
 from checks.engines.catalogue import TableName
 from checks.engines.engine import Engine
 from checks.sql import build
@@ -121,6 +122,7 @@ def _respell_names(
     ctes = {cte.alias.lower() for cte in tree.find_all(exp.CTE)} | {guard.DATA_MARK}
     # By query, the columns of the tables that it reads. The rule's own come last.
     known: dict[int, list[ColumnInfo]] = {}
+    tables = [list(columns.values())]
     for table in list(tree.find_all(exp.Table)):
         if isinstance(table.this, exp.Identifier) and (table.db or table.name.lower() not in ctes):
             found = find_table(engine, ".".join(part.name for part in table.parts))
@@ -131,7 +133,8 @@ def _respell_names(
                         one=typed_as[found], other=typed, table=found.name
                     )
                 )
-            known.setdefault(id(table.parent_select), []).extend(engine.catalogue.columns(found))
+            tables.append(list(engine.catalogue.columns(found)))
+            known.setdefault(id(table.parent_select), []).extend(tables[-1])
             alias = table.args.get("alias") or exp.TableAlias(this=table.this)
             table.set("alias", alias)
             table.set("catalog", None)
@@ -148,6 +151,8 @@ def _respell_names(
             name.set("this", matches[0].name if matches else name.name.lower())
             name.set("quoted", True)
             if matches and isinstance(name.parent, exp.Column) and name.arg_key == "this":
+                own = next(each for each in tables if matches[0] in each)
+                refuse_namesakes(name.name, [each.name for each in own])
                 name.parent.meta["type"] = _TYPES.get(matches[0].kind)
                 name.parent.meta["column"] = matches[0]
                 name.parent.meta["loose"] = matches[0] if matches[0].loose else None

@@ -403,6 +403,17 @@ _TRANSLATORS = (
 )
 
 
+def _folded_columns(test: DataTest, arguments: Keys) -> Keys:
+    """The arguments that go into SQL as columns' names."""
+    keys = {"column_name", "field", "combination_of_columns", "column_list"} & arguments.keys()
+    fold = test.manifest.folded
+    return {
+        key: list(map(fold, given)) if isinstance(given, list) else fold(given)
+        for key, given in arguments.items()
+        if key in keys and not arguments.get("quote_columns")
+    }
+
+
 def as_template(test: DataTest) -> Keys:
     """Raises NeedsCompiledSqlError."""
     generic, config = test.node.test_metadata, test.node.config
@@ -413,6 +424,8 @@ def as_template(test: DataTest) -> Keys:
     _require(test.fails_on_any or (test.counts_rows and test.alarms and config.limit is None))
     _require(test.fails_on_any or test.passes_on_none)
     arguments = test.arguments
+    if translate is not _column_exists and "table_columns" not in generic.name:
+        arguments |= _folded_columns(test, arguments)
     for key in ("group_by", "group_by_columns"):
         _require(not arguments.pop(key, None))
     only = arguments.pop("row_condition", None) if generic.namespace == "dbt_expectations" else None

@@ -21,6 +21,8 @@ _SCHEMA = re.compile(r"/dbt/(?P<kind>[\w-]+)/v(?P<version>\d{1,4})")
 # The macros that decide what a generic test does.
 _TEST_MACRO = re.compile(r"(?:\w+__)?(?P<name>test_\w+|get_where_subquery)")
 _RECENCY = "default__test_recency"
+# The warehouses in which two names can differ in letter case alone, and how each reads a bare one.
+_FOLDS = {"postgres": str.lower, "redshift": str.lower, "snowflake": str.upper}
 
 
 class _Part(BaseModel):
@@ -192,6 +194,12 @@ class Manifest(_Part):
                     [] if isinstance(each, Node) and each.has_table else each.depends_on.nodes
                 )
         return [each for each in found.values() if isinstance(each, Node) and each.has_table]
+
+    def folded(self, sql: Any) -> Any:
+        """A name without quotes, in the letter case in which the warehouse reads it."""
+        fold = _FOLDS.get(self.metadata.adapter_type or "")
+        is_bare = isinstance(sql, str) and re.fullmatch(r"[A-Za-z_]\w*", sql, re.ASCII)
+        return fold(sql) if fold and is_bare else sql
 
     def sql(self, compiled: str) -> str:
         """Compiled SQL with its tables named as `table` names them."""

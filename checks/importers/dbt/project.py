@@ -97,7 +97,7 @@ class _Project:
             raise UntranslatableError(
                 "The source has no loaded_at_field, so only the warehouse knows when it was loaded."
             )
-        elif column := column_in(field):
+        elif column := column_in(self._manifest.folded(field)):
             return keys | {"column": column, "filter": only or None}
         else:
             query = f"select max({field}) as loaded_at from {relation}"

@@ -20,8 +20,8 @@ KEYS = {
 
 
 def bare(name: str) -> str:
-    """A column's name without its quotes."""
-    return name[1:-1] if name[:1] in '"`[' else name
+    """A column's name without its quotes. One that has none is in lower case, as SQL reads it."""
+    return name[1:-1] if name[:1] in '"`[' else name.lower()
 
 
 def merged(own: Keys, for_column: Keys) -> Keys:

@@ -108,3 +108,21 @@ def test_a_set_that_dbt_casts_to_text_keeps_its_spaces(run):
     test = "expect_column_values_to_be_in_set", {"column_name": "c", "value_set": ["ab "]}
 
     assert "compiled SQL" in run(manifest(*test, package="dbt_expectations"))[0]["message"]
+
+
+def test_quotes_tell_columns_apart_that_differ_in_letter_case(run):
+    names = ("Twin", '"Twin"', "TWIN")
+    soda = "checks for t:" + "".join(f"\n- duplicate_count({name}) = 0" for name in names)
+    dbt = manifest("unique", *({"column_name": name} for name in names))
+
+    assert statuses(run(soda)) == statuses(run(dbt)) == ["pass", "alarm", "pass"]
+
+
+@pytest.mark.parametrize("name", ["Twin", "twin"])
+def test_a_suite_or_contract_cannot_tell_such_columns_apart(name, run):
+    present, unique = run(contract({"name": name, "unique": True}))
+    results = [unique, *in_both_versions(run, "values_to_be_null", column=name)]
+
+    assert present["status"] == "pass"
+    assert statuses(results) == ["error"] * 3
+    assert all("could be Twin or twin" in each["message"] for each in results)
