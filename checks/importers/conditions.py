@@ -74,8 +74,14 @@ def within(column: str, low: object, high: object, strict: Sequence[object] = (0
     """A rule that counts the values beyond the bounds."""
     if not fit_outliers(low, high):
         return on_filled_rows(column, comparisons(name(column), low, high, strict))
+    return outside(column, low, high, strict)
+
+
+def outside(column: str, low: object, high: object, strict: Sequence[object] = (0, 0)) -> Keys:
+    """The same by `outliers`, which never rounds a bound to the column's type."""
     strict_min = bool(strict[0]) and low is not None
-    return outliers(column, min=low, max=high, strict_min=strict_min, strict_max=bool(strict[1]))
+    strict_max = bool(strict[1]) and high is not None
+    return outliers(column, min=low, max=high, strict_min=strict_min, strict_max=strict_max)
 
 
 def repeated_keys(columns: Sequence[str], where: str) -> str:

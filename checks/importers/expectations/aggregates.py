@@ -5,11 +5,11 @@ from string import Formatter
 
 from checks.importers.conditions import (
     as_fetched,
-    comparisons,
     literal,
     literals,
     name,
 )
+from checks.importers.expectations.times import extreme_within
 from checks.importers.imported import (
     Keys,
     Translator,
@@ -49,9 +49,8 @@ def _statistic(
     """With nothing to measure it fails, as a rule with no data does."""
     bounds, strict = (min_value, max_value), (strict_min, strict_max)
     if function in ("min", "max") and not all(b is None or is_number(b) for b in bounds):
-        return _on_table(
-            comparisons(f"{function.upper()}({name(column)})", *bounds, strict), column
-        )
+        extreme = f"{function.upper()}({name(column)})"
+        return _on_table(extreme_within(extreme, bounds, strict, is_old=is_old), column)
     zone = _outside(*bounds, *strict, is_rounded=function in ("avg", "stddev", "median"))
     if function == "unique":
         share = (

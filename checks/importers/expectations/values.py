@@ -9,6 +9,7 @@ from checks.importers.conditions import (
     on_filled_rows,
     outliers,
 )
+from checks.importers.expectations.times import time_in
 from checks.importers.imported import Keys, Translator, UntranslatableError, list_of
 from checks.importers.thresholds import Zone, number
 
@@ -60,7 +61,14 @@ def _between(
 ) -> Keys:
     if min_value is None and max_value is None:
         raise UntranslatableError("It has neither a min_value nor a max_value.")
-    rule = conditions.within(column, min_value, max_value, (strict_min, strict_max))
+    times = list(filter(None, map(time_in, (min_value, max_value))))
+    if is_old and any(each.utcoffset() for each in times):
+        raise UntranslatableError(
+            "Version 0.18 heeds the offset of a time only in some columns. Write the bound in UTC."
+        )
+    # 0.18 leaves the text to the database, which cuts the time off beside a date.
+    within = conditions.outside if times and not is_old else conditions.within
+    rule = within(column, min_value, max_value, (strict_min, strict_max))
     return row_by_row(rule, mostly)
 
 

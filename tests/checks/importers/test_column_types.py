@@ -126,3 +126,21 @@ def test_a_suite_or_contract_cannot_tell_such_columns_apart(name, run):
     assert present["status"] == "pass"
     assert statuses(results) == ["error"] * 3
     assert all("could be Twin or twin" in each["message"] for each in results)
+
+
+@pytest.mark.parametrize(
+    ("kind", "bounds", "verdicts"),
+    [
+        ("values", {"min_value": "2026-01-01T10:00:00"}, ["pass", "alarm"]),
+        ("values", {"min_value": "2026-01-01T00:00:00"}, ["pass", "pass"]),
+        ("values", {"max_value": "2026-03-01 10:00:00", "strict_max": True}, ["alarm", "pass"]),
+        ("values", {"max_value": "2026-03-01T00:00:00+02:00"}, ["error", "alarm"]),
+        ("min", {"min_value": "2026-01-01T10:00:00"}, ["alarm", "alarm"]),
+        ("min", {"min_value": "2026-01-01T00:00:00"}, ["alarm", "pass"]),
+        ("max", {"max_value": "2026-03-01T10:00:00", "strict_max": True}, ["pass", "pass"]),
+    ],
+)
+def test_a_bound_with_a_time_on_a_date(kind, bounds, verdicts, run):
+    assert (
+        statuses(in_both_versions(run, f"{kind}_to_be_between", column="d", **bounds)) == verdicts
+    )
