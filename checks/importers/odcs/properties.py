@@ -23,7 +23,7 @@ _KINDS = {
     "date": "date",
     "timestamp": "timestamp | instant",
     "time": "time",
-    "object": "struct | json",
+    "object": "struct",
     "array": "array",
 }
 # To the `schema` template, these words would mean a kind of types and not one type.
@@ -33,6 +33,8 @@ _TIMESTAMPS = {each for each in exp.DataType.TEMPORAL_TYPES if each.name.startsw
 # These describe the values, and demand nothing of them.
 _DESCRIPTIVE = {"format", "timezone", "defaultTimezone"}
 _DESCRIPTIVE |= {"distanceMetric", "embeddingModel", "embeddingModelVersion"}
+_DEMANDS = {"logicalType", "physicalType", "logicalTypeOptions", "enum", "quality"}
+_DEMANDS |= {"properties", "items", "map", "relationships"}
 
 
 def is_set(keys: Keys, key: str) -> bool:
@@ -59,7 +61,7 @@ def declared(column: str, keys: Keys, *, is_whole_key: bool) -> Iterator[Declare
             yield f"{column} {option}", partial(_option, column, option, options)
     if keys.get("enum"):
         yield f"{column} enum", partial(_option, column, "enum", keys)
-    for path in _constrained(column, keys):
+    for path in _inside(column, keys):
         yield path, partial(never_passing, "Weir does not check the items or fields of a column.")
 
 
@@ -106,13 +108,19 @@ def _option(column: str, option: str, options: Keys) -> Keys:
     raise UntranslatableError(f"Weir has no rule for the option {option}.")
 
 
-def _constrained(path: str, keys: Keys) -> Iterator[str]:
-    """The items and fields inside a column of which the contract demands something."""
+def _inside(path: str, keys: Keys) -> Iterator[str]:
+    """The fields inside a column, and the items, keys and values of which anything is declared."""
     fields = keys["properties"] if isinstance(keys.get("properties"), list) else []
     inside = {f"{path}.{each.get('name')}": each for each in fields if isinstance(each, dict)}
-    inside |= {f"{path}[]": keys["items"]} if isinstance(keys.get("items"), dict) else {}
+    sides = keys["map"] if isinstance(keys.get("map"), dict) else {}
+    parts = {"": keys.get("items"), "key": sides.get("key"), "value": sides.get("value")}
+    inside |= {f"{path}[{part}]": each for part, each in parts.items() if _declares(each)}
     for name, each in inside.items():
-        demands = [each.get(key) for key in ("logicalTypeOptions", "enum", "quality")]
-        if any(demands) or is_set(each, "required") or is_set(each, "unique"):
-            yield name
-        yield from _constrained(name, each)
+        yield name
+        yield from _inside(name, each)
+
+
+def _declares(keys: object) -> bool:
+    return isinstance(keys, dict) and (
+        any(map(keys.get, _DEMANDS)) or is_set(keys, "required") or is_set(keys, "unique")
+    )

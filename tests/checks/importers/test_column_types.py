@@ -144,3 +144,24 @@ def test_a_bound_with_a_time_on_a_date(kind, bounds, verdicts, run):
     assert (
         statuses(in_both_versions(run, f"{kind}_to_be_between", column="d", **bounds)) == verdicts
     )
+
+
+def test_json_is_an_object_only_by_its_physical_type(run):
+    column = {"name": "j", "logicalType": "object"}
+
+    assert statuses(run(contract(column))) == ["pass", "alarm"]
+    assert statuses(run(contract(column | {"physicalType": "jsonb"}))) == ["pass", "pass"]
+
+
+def test_nothing_that_is_declared_inside_a_column_is_dropped(run):
+    fields = [{"name": "a", "logicalType": "integer"}, {"name": "b", "properties": [{"name": "c"}]}]
+    results = run(
+        contract(
+            {"name": "j", "properties": fields, "map": {"key": {"logicalType": "string"}}},
+            {"name": "tags", "items": {"logicalType": "integer"}},
+            {"name": "v", "items": {"description": "Nothing to check."}},
+        )
+    )
+
+    errors = [each["rule"] for each in results if each["status"] == "error"]
+    assert errors == ["j.a", "j.b", "j.b.c", "j[key]", "tags[]"]
