@@ -10,6 +10,7 @@ from typing import cast
 
 from checks.base.crashes import as_check_error
 from checks.base.errors import CheckError
+from checks.base.names import refuse_namesakes
 from checks.judge.volatility import PERIODS_PER_QUERY
 from checks.measure.concurrency import Batch
 from checks.measure.execute import start_measuring
@@ -83,6 +84,8 @@ class Evaluation:
         if self.check.span and self.at > self.check.period.last_complete(self.now, self.check.zone):
             raise CheckError(self.check.has_not_ended(self.at))
         self.rows = self.check.open_rows(session, self.at)
+        for column in self.check.rule.template.about if self.check.selection.dialect else ():
+            refuse_namesakes(column, self.rows.table.columns)
 
     def rows_at(self, start: datetime) -> Rows:
         return self.rows if start == self.at else self.check.open_rows(self.rows.session, start)

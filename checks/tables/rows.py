@@ -7,7 +7,6 @@ from zoneinfo import ZoneInfo
 from sqlglot import exp
 
 from checks.base.columns import TEMPORAL, Kind
-from checks.base.names import refuse_namesakes
 from checks.sql import build
 from checks.sql.build import Sql
 from checks.tables.column import Column
@@ -95,8 +94,6 @@ class Rows:
         return replace(self, table=table, timed=None)
 
     def __getitem__(self, column: str) -> Column:
-        if self.selection.dialect:
-            refuse_namesakes(column, self.table.columns)
         return Column.of(self.table, column, self.zone, self.where)
 
     @property

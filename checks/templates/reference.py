@@ -8,6 +8,7 @@ from pydantic import BeforeValidator
 from checks.base.errors import CheckError
 from checks.base.fields import Name, ValueList, parameter
 from checks.base.language import _, gettext_noop, ngettext
+from checks.base.names import refuse_namesakes
 from checks.measure.antijoin import AntiJoin, Unmatched
 from checks.measure.metrics import Computed, Metric, Reading, Segment, Trace
 from checks.sql import build
@@ -56,6 +57,8 @@ class Reference(Template):
 
     def _join(self, rows: Rows) -> AntiJoin:
         others = self.against.open(rows)
+        for theirs in self.columns.values() if others.selection.dialect else ():
+            refuse_namesakes(theirs, others.table.columns)
         pairs = [(rows[mine], others[theirs]) for mine, theirs in self.columns.items()]
         left_out = build.any_of(
             *(column.is_one_of(self.null_values, skip_impossible=True) for column, _other in pairs)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
+from typing import TypeGuard
 
 from sqlglot import exp
 from sqlglot.errors import SqlglotError
@@ -120,7 +121,7 @@ def _inside(path: str, keys: Keys) -> Iterator[str]:
         yield from _inside(name, each)
 
 
-def _declares(keys: object) -> bool:
+def _declares(keys: object) -> TypeGuard[Keys]:
     return isinstance(keys, dict) and (
         any(map(keys.get, _DEMANDS)) or is_set(keys, "required") or is_set(keys, "unique")
     )

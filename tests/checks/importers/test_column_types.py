@@ -1,4 +1,4 @@
-"""Checks whose verdict depends on a column's type or name. The verdicts are the other tools' own."""
+"""Checks whose verdict depends on a column's type or name. The verdicts are the tools' own."""
 
 import json
 
@@ -15,7 +15,8 @@ def url(postgres):
         connection.execute("""
             CREATE TYPE mood AS ENUM ('ok');
             CREATE TABLE t (
-                c char(5), v varchar(5), m mood, "Twin" text, twin text, d date, j jsonb, tags text[]
+                c char(5), v varchar(5), m mood, "Twin" text, twin text,
+                d date, j jsonb, tags text[]
             );
             INSERT INTO t VALUES
                 ('ab', 'ab', 'ok', 'a', 'x', '2026-01-01', '{"a": 1}', '{a}'),
@@ -121,10 +122,15 @@ def test_quotes_tell_columns_apart_that_differ_in_letter_case(run):
 @pytest.mark.parametrize("name", ["Twin", "twin"])
 def test_a_suite_or_contract_cannot_tell_such_columns_apart(name, run):
     present, unique = run(contract({"name": name, "unique": True}))
-    results = [unique, *in_both_versions(run, "values_to_be_null", column=name)]
+    link = {"name": "v", "relationships": [{"to": f"t.{name}"}]}
+    results = [
+        unique,
+        run(contract(link))[-1],
+        *in_both_versions(run, "values_to_be_null", column=name),
+    ]
 
     assert present["status"] == "pass"
-    assert statuses(results) == ["error"] * 3
+    assert statuses(results) == ["error"] * 4
     assert all("could be Twin or twin" in each["message"] for each in results)
 
 
