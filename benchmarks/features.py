@@ -274,6 +274,7 @@ def measure(workspace: Workspace) -> list[str]:
 def many_tables(workspace: Workspace) -> list[Limit]:
     tables = workspace.sized(LARGE.monitored)
     user = User(workspace, replace(SMALL, tables=3 * tables, monitored=tables))
+    user.api("get", "sources/default/tables/")  # It starts a child process.
     return _limits(user, f"add {tables:,} tables", "Add tables", 0.004 * tables)
 
 

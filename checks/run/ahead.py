@@ -1,15 +1,22 @@
 """Measuring the periods of a backfill in grouped passes, ahead of the runs that judge them."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import datetime
 
 from checks.base.grouping import grouped
 from checks.measure.metrics import Computed
 from checks.rules.model import Check
 from checks.run import segments
-from checks.run.evaluation import Ahead, Evaluation, alive, measure_periods
+from checks.run.evaluation import Evaluation, Readings, alive, measure_periods
 from checks.run.history import History, with_measured
 from checks.tables.session import Session
+
+
+@dataclass(frozen=True)
+class Ahead:
+    readings: Readings
+    statements: list[str]
 
 
 def can_measure_ahead(check: Check) -> bool:
@@ -44,20 +51,18 @@ def measure_ahead(
             each.past = dict(segments.recall(history, each.check, periods[0], periods[-1]))
         while wanted := {p for each in alive(looking_back) for p in _wanted(each, periods)}:
             _measure(alive(looking_back), sorted(wanted))
-    return {each.check.rule.name: each.ahead for each in alive(ready)}
+    return {each.check.rule.name: Ahead(each.ahead, each.statements) for each in alive(ready)}
 
 
 def _measure(group: list[Evaluation], periods: list[datetime]) -> None:
-    for each in group:
-        each.statements = []
     for each, readings in measure_periods(group, periods).items():
-        each.ahead |= {at: (reading, each.statements) for at, reading in readings.items()}
+        each.ahead |= readings
 
 
 def _wanted(evaluation: Evaluation, periods: list[datetime]) -> set[datetime]:
     check, ahead = evaluation.check, evaluation.ahead
     with evaluation.keeping_errors():
-        past = with_measured(evaluation.past, {at: ahead[at][0] for at in ahead})
+        past = with_measured(evaluation.past, ahead)
         wanted = (segments.still_wanted(check, at, None, past) for at in periods)
         return set().union(*wanted) - set(ahead)
     return set()

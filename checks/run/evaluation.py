@@ -27,8 +27,6 @@ from checks.time import patterns
 from checks.time.periods import BusinessTime
 
 Readings = dict[datetime, Reading]
-# Readings that were measured before the run, each with the statements that it came from.
-Ahead = dict[datetime, tuple[Reading, list[str]]]
 # Is told how many more rules have been measured.
 OnMeasured = Callable[[int], None]
 
@@ -49,7 +47,8 @@ class Evaluation:
     error: CheckError | None = None
     # The percentage of its rows to measure; None for all.
     sample: Decimal | None = None
-    ahead: Ahead = field(default_factory=dict)
+    # What was measured before the run began.
+    ahead: Readings = field(default_factory=dict)
 
     @property
     def context(self) -> Context:
@@ -103,11 +102,6 @@ class Evaluation:
 
     def interpret(self, reading: Reading) -> Reading:
         return self.check.rule.template.interpret(reading, self.context)
-
-    def take_ahead(self, start: datetime) -> Reading:
-        reading, statements = self.ahead[start]
-        self.statements += [sql for sql in statements if sql not in self.statements]
-        return reading
 
     def measure_alone(self, periods: list[datetime]) -> Readings:
         """Raises CheckError."""

@@ -18,7 +18,6 @@ from checks.rules.hiding import hides_something
 from checks.rules.model import Check
 from checks.run import incremental, segments
 from checks.run.evaluation import (
-    Ahead,
     Evaluation,
     OnMeasured,
     Readings,
@@ -44,7 +43,7 @@ def run_checks(
     now: datetime,
     history: History = no_history,
     on_measured: OnMeasured = lambda rules: None,
-    ahead: Mapping[str, Ahead] | None = None,
+    ahead: Mapping[str, Readings] | None = None,
 ) -> list[Result]:
     """One result for each check, in order. With no `at`, each reads its last complete period.
 
@@ -93,9 +92,9 @@ def _measure(group: list[Evaluation], on_measured: OnMeasured) -> None:
     left = []
     for each in alive(group):
         # A grouped pass has no group for an empty period, and so no value of its aggregates.
-        if each.at in each.ahead and each.ahead[each.at][0].rows:
+        if each.at in each.ahead and each.ahead[each.at].rows:
             with each.keeping_errors():
-                each.reading = each.interpret(each.take_ahead(each.at))
+                each.reading = each.interpret(each.ahead[each.at])
             on_measured(1)
         else:
             left.append(each)
@@ -126,8 +125,7 @@ def _readings(group: list[Evaluation], periods: list[datetime]) -> dict[Evaluati
     ready = [at for at in periods if all(at in each.ahead for each in group)]
     found = measure_periods(group, sorted(set(periods) - set(ready)))
     return {
-        each: {at: each.take_ahead(at) for at in ready} | found.get(each, {})
-        for each in alive(group)
+        each: {at: each.ahead[at] for at in ready} | found.get(each, {}) for each in alive(group)
     }
 
 

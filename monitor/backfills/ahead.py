@@ -6,16 +6,17 @@ period is read more than twice.
 
 import threading
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from checks.base.errors import CancelledError, CheckError
 from checks.isolation.calls import Callback
+from checks.judge.results import Result
 from checks.rules.model import Check
-from checks.run.ahead import can_measure_ahead
-from checks.run.evaluation import Ahead
+from checks.run.ahead import Ahead, can_measure_ahead
 from monitor.jobs import reads
 from monitor.jobs.warehouse import Reader
 from monitor.models import Rule, Run
@@ -66,10 +67,25 @@ def measured_for(
         raise
     except CheckError:  # One period at a time may take little enough time and memory.
         return {}
-    measured = _Measured(found, settings, now, timezone.now() + _KEPT_FOR)
+    # A pass's SQL names all its periods, which is too long to store with each.
+    note = "-- " + _("Measured together with other periods. The SQL is in run {run}.").format(
+        run=run.pk
+    )
+    for_others = {name: Ahead(each.readings, [note]) for name, each in found.items()}
+    measured = _Measured(for_others, settings, now, timezone.now() + _KEPT_FOR)
     with _lock:
         _by_run.update(dict.fromkeys(batch.keys() - {run.pk}, measured))
     return _needed(run, checks, found)
+
+
+def with_statements(
+    outcomes: dict[Check, Result], measured: Mapping[str, Ahead]
+) -> dict[Check, Result]:
+    return outcomes | {
+        check: replace(outcome, statements=[*earlier.statements, *outcome.statements])
+        for check, outcome in outcomes.items()
+        if (earlier := measured.get(check.rule.name))
+    }
 
 
 def _settings(run: Run, reader: Reader, rules: Mapping[Check, Rule]) -> object:
@@ -108,11 +124,9 @@ def _batch_led_by(run: Run) -> dict[int, datetime]:
 def _needed(run: Run, checks: Sequence[Check], by_rule: Mapping[str, Ahead]) -> dict[str, Ahead]:
     """No more than can bear on its verdicts, since they are copied to a child process."""
     own = datetime.fromisoformat(run.date)
-    return {
-        rule.name: {
-            at: found
-            for at, found in by_rule.get(rule.name, {}).items()
-            if at == own or (rule.looks_back and at < own)
-        }
-        for rule in (check.rule for check in checks)
-    }
+    needed = {}
+    for rule in (check.rule for check in checks):
+        if found := by_rule.get(rule.name):
+            periods = [at for at in found.readings if at == own or (rule.looks_back and at < own)]
+            needed[rule.name] = Ahead({at: found.readings[at] for at in periods}, found.statements)
+    return needed

@@ -33,7 +33,7 @@ from checks.rules.model import Check, DataObject
 from checks.rules.saved import SavedTemplate
 from checks.rules.scope import Scope
 from checks.run import ahead
-from checks.run.evaluation import Ahead
+from checks.run.evaluation import Readings
 from checks.run.history import History
 from checks.run.rendering import rendered_sql
 from checks.run.runner import run_checks
@@ -75,7 +75,7 @@ def measure(
     on_measured: Callable[[int], None],
     on_scanned: Callable[[int], None],
     awaited: Sequence[str] = (),
-    measured: Mapping[str, Ahead] | None = None,
+    measured: Mapping[str, Readings] | None = None,
 ) -> list[list[Result]]:
     """`on_start` is called once the `awaited` sources are reached, and not if one cannot be."""
     try:
@@ -109,7 +109,7 @@ def measure_ahead(
     now: datetime,
     history: History,
     on_scanned: Callable[[int], None],
-) -> dict[str, Ahead]:
+) -> dict[str, ahead.Ahead]:
     found = ahead.measure_ahead(session, checks, periods, now, history)
     if (scanned := session.scanned_bytes()) is not None:
         on_scanned(scanned)

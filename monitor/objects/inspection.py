@@ -61,6 +61,7 @@ def execute(job: Inspection, reader: Reader) -> None:
     feed = _first_feed(job.object, reader, guesses, now)
     others = _take_others(job) if time.monotonic() < began + _QUICK_SECONDS else []
     found = _read_together(others, reader, now) if others else {}
+    unknown = [each.object for each in (job, *others) if not each.object.columns]
     with transaction.atomic():
         limit_stall()
         _store(job, fields, partitions, feed)
@@ -70,6 +71,8 @@ def execute(job: Inspection, reader: Reader) -> None:
                 _store(other, other_fields | {"problem": ""}, *rest)
             else:
                 other.defer(other.created_at)
+        if any(each.columns for each in unknown):  # It is new, and its views may be too.
+            view_scans.request(job.object, timezone.now())
 
 
 @transaction.atomic
@@ -153,8 +156,6 @@ def _store(
 ) -> None:
     if not job.finish(timezone.now()):
         return
-    if fields.get("columns") and not job.object.columns:  # It is new, and its views may be too.
-        view_scans.request(job.object, timezone.now())
     _store_fields(job.object, fields)
     known = [partition.definition for partition in job.object.partitions.all()]
     for keys, is_declared in partitions:

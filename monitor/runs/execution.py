@@ -127,6 +127,7 @@ def _measure(run: Run, reader: Reader, rules: dict[Check, Rule], readable: _Batc
     is_timed = run.instance_id and any(r.release_after_minutes is not None for r in rules.values())
     awaited = sorted(run.source_names()) if is_timed else []
     measured = ahead.measured_for(run, reader, rules, start, add_scanned)
+    readings = {name: each.readings for name, each in measured.items()}
 
     def read(batch: _Batch) -> Outcomes:
         given, before = defaultdict(list), reader.progress["measured"]
@@ -134,7 +135,7 @@ def _measure(run: Run, reader: Reader, rules: dict[Check, Rule], readable: _Batc
             given[at].append(_as_run(run, check))
         try:
             found = reader.read(
-                reads.measure, given, timezone.now(), history, *reports, awaited, measured
+                reads.measure, given, timezone.now(), history, *reports, awaited, readings
             )
         except MemoryLimitError:
             reader.progress["measured"] = before
@@ -142,7 +143,7 @@ def _measure(run: Run, reader: Reader, rules: dict[Check, Rule], readable: _Batc
         pairs = zip(batch, chain(*found), strict=True)
         return {check: _noted(run, check, outcome) for (_at, check), outcome in pairs}
 
-    return _within_memory(read, readable)
+    return ahead.with_statements(_within_memory(read, readable), measured)
 
 
 def _within_memory(read: Callable[[_Batch], Outcomes], everything: _Batch) -> Outcomes:

@@ -76,7 +76,10 @@ def test_later_runs_read_no_rows(api, add_to, unisolated, monkeypatch):
 
     assert [sql for sql in made if "COUNT(" in sql.upper()] == []
     assert [each.rows for each in Result.objects.filter(rule=rule["id"])] == [12, 10, 90, 12, 10]
-    assert all("2026-01-27" in each.statements[0] for each in Result.objects.all())
+    first, *later = Result.objects.filter(rule=rule["id"])
+    assert "2026-01-27" in first.statements[0]
+    note = f"-- Measured together with other periods. The SQL is in run {first.run_id}."
+    assert [each.statements for each in later] == [[note]] * 4
 
 
 @pytest.mark.parametrize("meanwhile", ["run", "edit", "wait"])
