@@ -16,7 +16,9 @@ _WITH_ZONES = dict.fromkeys(
     "The server fails the self-test on time zones.",
 )
 _WITH_PATTERNS = dict.fromkeys(
-    ["test_shapes::", "test_breaks::"], "The server fails the self-test on patterns."
+    """test_shapes:: test_breaks:: test_profiling::test_every_engine test_text::test_every_format
+    test_untidy_values::test_a_word_among_dates""".split(),
+    "The server fails the self-test on patterns.",
 )
 
 

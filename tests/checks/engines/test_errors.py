@@ -34,8 +34,8 @@ FAILS_ON_A_ROW = {
         "json_parse(s) IS NULL",
     ],
     "clickhouse": [
-        "toInt32(s) > 0",
-        "toDate(s) > today()",
+        "toInt32(assumeNotNull(s)) > 0",
+        "toDate(assumeNotNull(s)) > today()",
         "match('a', concat('[', s))",
         "(SELECT max(s) FROM t) + 1 > 0",
     ],
