@@ -83,6 +83,13 @@ class BigQueryCatalogue(Catalogue):
             listed = self.connection.client.list_tables(dataset, page_size=1000, **PATIENCE)
             return sorted(each.table_id for each in listed)
 
+    def has_table(self, schema: str, name: str) -> bool | None:
+        try:
+            described = self._describe(TableName(schema, name, catalog=self.catalog))
+        except QuotingError:  # It is not there, or the account may not see it.
+            return None
+        return bool(described.table_id == name)
+
     def views(self, schema: str) -> dict[str, str]:
         dataset = bigquery.DatasetReference(self.database_name, schema)
         with self.connection.asking():

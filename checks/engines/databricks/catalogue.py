@@ -35,8 +35,8 @@ class DatabricksCatalogue(HiveCatalogue):
         rows = self.connection.execute(f"SHOW SCHEMAS IN {self._named()}")
         return sorted(row[0].strip("`") for row in rows)
 
-    def all_tables(self, schema: str) -> list[str]:
-        rows = self.connection.execute(f"SHOW TABLES IN {self._named(schema)}")
+    def _shown(self, schema: str, which: str) -> list[str]:
+        rows = self.connection.execute(f"SHOW TABLES IN {self._named(schema)}{which}")
         return sorted(name for _schema, name, is_temporary in rows if not is_temporary)
 
     def search_path(self) -> list[str]:

@@ -46,7 +46,13 @@ class HiveCatalogue(Catalogue):
         return sorted(row[0].strip("`") for row in self.connection.execute("SHOW DATABASES"))
 
     def all_tables(self, schema: str) -> list[str]:
-        rows = self.connection.execute(f"SHOW TABLES IN {self.dialect.render(build.name(schema))}")
+        return self._shown(schema, "")
+
+    def has_table(self, schema: str, name: str) -> bool:
+        return name in self._shown(schema, f" LIKE {self.dialect.quoted(name)}")
+
+    def _shown(self, schema: str, which: str) -> list[str]:
+        rows = self.connection.execute(f"SHOW TABLES IN {self._named(schema)}{which}")
         if self.connection.is_spark:
             return sorted(name for _schema, name, is_temporary in rows if not is_temporary)
         return sorted(row[0] for row in rows)

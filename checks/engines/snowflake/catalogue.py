@@ -63,6 +63,10 @@ class SnowflakeCatalogue(Catalogue):
     def all_tables(self, schema: str) -> list[str]:
         return self._shown("OBJECTS IN SCHEMA", self.database_name, schema)
 
+    def has_table(self, schema: str, name: str) -> bool:
+        alike = f"OBJECTS LIKE {self.dialect.quoted(name)} IN SCHEMA"
+        return name in self._shown(alike, self.database_name, schema)
+
     def views(self, schema: str) -> dict[str, str]:
         within = ".".join(self.dialect.render(build.name(n)) for n in (self.database_name, schema))
         rows = self.connection.execute(f"SHOW VIEWS IN SCHEMA {within}")
