@@ -127,6 +127,7 @@ def _needed(run: Run, checks: Sequence[Check], by_rule: Mapping[str, Ahead]) -> 
     needed = {}
     for rule in (check.rule for check in checks):
         if found := by_rule.get(rule.name):
-            periods = [at for at in found.readings if at == own or (rule.looks_back and at < own)]
+            first = datetime.min if rule.looks_back else own
+            periods = [at for at in found.readings if first <= at <= own]
             needed[rule.name] = Ahead({at: found.readings[at] for at in periods}, found.statements)
     return needed

@@ -242,9 +242,13 @@ class Result(models.Model):
 
     @property
     def value(self) -> Number | None:
-        if self.exact_value in ("nan", "inf", "-inf"):
-            return float(self.exact_value)
-        return Fraction(self.exact_value) if self.exact_value else None
+        return self.parse_value(self.exact_value)
+
+    @staticmethod
+    def parse_value(exact: str) -> Number | None:
+        if exact in ("nan", "inf", "-inf"):
+            return float(exact)
+        return Fraction(exact) if exact else None
 
     @property
     def statements(self) -> list[str]:

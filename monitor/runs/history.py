@@ -16,9 +16,7 @@ from checks.run.segments import from_written
 from monitor.models import Result, Rule, Run
 from projects.web.languages import translated
 
-_READ_OF_A_POINT = (
-    "rule period exact_value rows status is_warning marked_normal_by segments".split()
-)
+_READ_OF_A_POINT = "period exact_value rows status is_warning marked_normal_by segments".split()
 
 
 def as_stored(period: datetime) -> datetime:
@@ -38,7 +36,8 @@ def history_of(rules: Mapping[Check, Rule]) -> History:
         span = points(by_name[check.rule.name], check).filter(
             period__gte=as_stored(start), period__lt=as_stored(end)
         )
-        return {at: _stored(point) for point in span.only(*_READ_OF_A_POINT) if (at := point.at)}
+        found = span.values_list(*_READ_OF_A_POINT, named=True)
+        return {point.period.replace(tzinfo=None): _stored(point) for point in found}
 
     return read
 
@@ -80,8 +79,8 @@ def acknowledged(rule: Rule, points: Sequence[Result]) -> list[str | None]:
     return [authors.get(point.pk) for point in points]
 
 
-def _stored(point: Result) -> Stored:
-    value = point.value
+def _stored(point: Any) -> Stored:
+    value = Result.parse_value(point.exact_value)
     return Stored(
         value=value if isinstance(value, Fraction) else None,
         rows=point.rows or 0,
