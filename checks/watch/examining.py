@@ -43,7 +43,9 @@ class Examiner:
         if unchanged := self._unchanged(totals):
             return [unchanged]
         alarms = self._alarms(totals.days)
-        waiting = unfinished.columns(alarms, totals, self._families, self._run.now)
+        waiting = []
+        if self._measured.is_read_at_once:
+            waiting = unfinished.columns(alarms, totals, self._families, self._run.now)
         found = causes([each for each in alarms if each.subject.column not in waiting])
         if is_last:
             self.unfinished = waiting

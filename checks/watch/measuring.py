@@ -27,6 +27,8 @@ class Measured:
     # Of the judged day, which is the last, and its history.
     totals: Totals
     left_out: list[str]
+    # Whether the earlier days were read when the judged one was first.
+    is_read_at_once: bool
 
 
 def measure(run: Run, timeline: Timeline, rewritten: Collection[date]) -> Measured:
@@ -49,6 +51,8 @@ def measure(run: Run, timeline: Timeline, rewritten: Collection[date]) -> Measur
     columns |= {name: outlined(columns[name]) for name in shape.documents if name in columns}
     stored = _still_valid(run, timeline, shape, is_young=is_young)
 
+    if not stored.days:
+        run.notes.first_day, run.notes.unfinished = day, {}
     known = dict(zip(stored.days, stored.rows.tolist(), strict=True))
     wanted = {
         each: count
@@ -65,9 +69,9 @@ def measure(run: Run, timeline: Timeline, rewritten: Collection[date]) -> Measur
     measurement = Measurement(timeline.source, list(columns.values()), shape, read)
     stored = stored.updated(measurement.totals())
     run.state.totals = stored.of_days([*days, *(each for each in stored.days if each > day)])
-    return Measured(
-        columns, shape, run.state.totals.of_days(days), [*left_out, *measurement.left_out()]
-    )
+    left_out += measurement.left_out()
+    is_read_at_once = not timeline.is_whole and day <= run.notes.first_day
+    return Measured(columns, shape, run.state.totals.of_days(days), left_out, is_read_at_once)
 
 
 def _columns(run: Run, timeline: Timeline) -> tuple[Columns, list[str]]:

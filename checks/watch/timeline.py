@@ -44,23 +44,28 @@ def open_timeline(run: Run) -> Timeline:
     if notes.time_column != before:
         run.state.totals, notes.shape = Totals(), None
         notes.counts, notes.gaps, notes.unfinished, notes.undated = {}, {}, {}, {}
-    gap = arrival.gap(counts, run.date)
-    is_a_new_day = run.is_newest and run.date not in notes.gaps
+    return Timeline(source, counts, _judged_day(run, counts), undated)
+
+
+def _judged_day(run: Run, counts: dict[date, int]) -> date:
+    notes, gap = run.notes, arrival.gap(counts, run.date)
+    last_run = max(notes.gaps, default=run.date)
     if run.is_newest:
         notes.gaps[run.date] = gap or 0
-    if source.days.is_whole:
-        return Timeline(source, counts, run.date, undated)
-    if settings.delay_days is None and (period := arrival.last_whole_period(counts, run.date)):
-        return Timeline(source, counts, period, undated)
-    if is_a_new_day and not notes.is_settling:
-        age = arrival.settling_days(notes.seen_counts, counts, run.date)
-        notes.settling = [*notes.settling, age] if age else []
+    if notes.time_column is None:
+        return run.date
+    if run.settings.delay_days is None and (period := arrival.last_whole_period(counts, run.date)):
+        return period
+    if last_run < run.date and not (notes.is_settling or run.delay_days):
+        age = arrival.lateness(notes.seen_counts, counts, run.date, last_run)
+        if age is not None:
+            notes.settling = [*notes.settling, age] if age else []
     if gap is not None and not arrival.is_sparse(counts, run.date):
         learned = arrival.learned_delay(notes.delay_days, notes.gaps)
         notes.delay_days = max(learned, min(run.trust.normal_gap(), arrival.LONGEST_DELAY))
     delay = run.delay_days * DAY
     has_moved_on = delay and counts.get(run.date + delay)
-    return Timeline(source, counts, run.date if has_moved_on else run.date - delay, undated)
+    return run.date if has_moved_on else run.date - delay
 
 
 def _given_time_column(run: Run) -> str | None:

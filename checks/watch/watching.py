@@ -1,7 +1,7 @@
 """One run of watch on one table, from choosing what to read to the findings."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime
 from typing import Any
 
@@ -67,6 +67,7 @@ def _outcome(run: Run) -> Outcome:
     found += rewriting.findings(examiner.reporter)
     found += undated.growth(run.notes, timeline) if is_by_day and timeline.source.days.times else []
     found += [] if learning else examiner.findings(len(measured.totals.days) - 1)
+    found += _catch_up(run, examiner, measured.totals, found) if is_by_day and not learning else []
     found = _kept(run, found, day)
     details = {
         "day": day.isoformat(),
@@ -111,6 +112,26 @@ def _why_learning(run: Run, timeline: Timeline, totals: Totals) -> str:
         sentence = _("There are no rows for {day} yet. The next run will tell if that is usual")
         return sentence.format(day=day)
     return ""
+
+
+def _catch_up(
+    run: Run, examiner: Examiner, totals: Totals, told: Sequence[Finding]
+) -> list[Finding]:
+    """What is broken in recent days that had no run, or got their rows after it."""
+    notes, day, ids = run.notes, totals.days[-1], {each.id for each in told}
+    found = []
+    for place, each in list(enumerate(totals.days[:-1]))[-arrival.LONGEST_DELAY :]:
+        was_late = any(old.signal == "late" for old in notes.reported.get(each, ()))
+        is_due = (each not in notes.reported and each > notes.first_day) or (
+            was_late and totals.rows[place]
+        )
+        if is_due and place >= arrival.FEWEST_DAYS and notes.caught_up.setdefault(each, day) == day:
+            for finding in examiner.findings(place):
+                if finding.is_invariant and finding.id not in ids:
+                    message = _("On {day}: {finding}").format(day=each, finding=finding.message)
+                    found.append(replace(finding, message=message))
+                    ids.add(finding.id)
+    return found
 
 
 def _kept(run: Run, found: Sequence[Finding], day: date) -> list[Finding]:

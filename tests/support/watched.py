@@ -87,7 +87,6 @@ def watch(warehouse, day=LAST, memory=None, now=None, calendar=None, **settings)
 
 
 def found(result):
-    print(*(each["message"] for each in result.details.get("findings", ())), sep="\n")
     assert result.status != "error", result.message
     return [
         (each["signal"], each["column"], each["segment"]) for each in result.details["findings"]

@@ -1,6 +1,5 @@
 """When a table's rows arrive: which days make up its history, and whether one is late."""
 
-import math
 from calendar import MONDAY, SUNDAY
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -13,7 +12,9 @@ from checks.watch.reading.days import DAY, days_until
 
 # A table with fewer earlier days of rows is still learning.
 FEWEST_DAYS = 10
-LONGEST_DELAY, _LONGEST_SETTLING = 7, 3
+LONGEST_DELAY = 7
+# Where fewer rows were to be expected, there may be none by chance.
+_FEWEST_MISSED_ROWS = 7
 _RUNS_TO_SHORTEN = 7
 _FEWEST_REFRESHES = 2
 
@@ -54,13 +55,13 @@ def last_whole_period(counts: Mapping[date, int], day: date) -> date | None:
     return None
 
 
-def settling_days(before: Mapping[date, int], now: Mapping[date, int], day: date) -> int:
-    """The age of the oldest recent day that has gained many rows since the last run."""
-    ages = range(1, _LONGEST_SETTLING + 1)
-    grown = (
-        n for n in ages if 1.05 * before.get(day - n * DAY, math.inf) < now.get(day - n * DAY, 0)
-    )
-    return max(grown, default=0)
+def lateness(
+    before: Mapping[date, int], now: Mapping[date, int], day: date, last_run: date
+) -> int | None:
+    """The age of the oldest day that has gained many rows since the last run. None if none has."""
+    recent = [each for each in days_until(day, LONGEST_DELAY + 1) if each in now]
+    grown = [each for each in recent if now[each] > 1.05 * before.get(each, 0)]
+    return max(((day - each).days if each <= last_run else 0 for each in grown), default=None)
 
 
 def gap(counts: Mapping[date, int], day: date) -> int | None:
@@ -79,11 +80,16 @@ def is_late(counts: Mapping[date, int], day: date, calendar: Calendar) -> bool:
     longest = steps[-2] if len(steps) > FEWEST_DAYS else steps[-1]
     span = days_until(days[-1], (days[-1] - days[0]).days + 1)
     missed = [day - age * DAY for age in range((day - days[-1]).days)]
+    sizes = [counts[each] for each in days]
+    if len(set(sizes)) > 2 and len(missed) * sum(sizes) / len(span) < _FEWEST_MISSED_ROWS:
+        return False
     if longest > 1:  # It rests on some days, and so perhaps on holidays.
+        calendar = calendar or Calendar(holidays="US")
         missed = [each for each in missed if not calendar.is_holiday(each)]
         span = [each for each in span if not calendar.is_holiday(each)]
     empty = Counter(each.weekday() for each in span if not counts.get(each))
-    rests = {weekday for weekday, count in empty.items() if count >= len(span) // 7 - 1}
+    weekdays = Counter(each.weekday() for each in span)
+    rests = {weekday for weekday, count in empty.items() if count >= weekdays[weekday] - 1}
     is_weekly = len(span) >= 21 and sum(empty[each] for each in empty.keys() - rests) <= 3
     if is_weekly and any(
         each.weekday() not in rests and empty[each.weekday()] < 3 for each in missed

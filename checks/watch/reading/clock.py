@@ -18,7 +18,7 @@ from checks.time.periods import Unit
 from checks.watch.reading import arrival, budget
 from checks.watch.reading.days import DAY, TimeColumn
 from checks.watch.reading.source import picked
-from checks.watch.reading.values import A_LATER_STEP, CHANGES_LATER, OF_THE_LOAD
+from checks.watch.reading.values import A_LATER_STEP, CHANGES_LATER, OF_THE_LOAD, beginning_a_word
 
 _MOST_CANDIDATES = 6
 _FEWEST_ROWS_OF_A_FEED = 5
@@ -26,7 +26,7 @@ _FEWEST_ROWS_OF_A_FEED = 5
 _AN_EPOCH = re.compile(
     r"(_at|_ts|_ms|_time|^ts|^time|timestamp|epoch|created)(_?(s|ms|us|ns|utc))?$"
 )
-_OF_A_PERSON = re.compile(r"birth|born|dob")
+_OF_A_PERSON = beginning_a_word("birth|born|dob")
 
 
 class Clock(NamedTuple):
@@ -60,9 +60,7 @@ def choose(rows: Rows, day: date, trace: Trace) -> Clock:
     columns = rows.table.columns.items()
     typed = [name for name, info in columns if info.kind in TEMPORAL]
     epochs = [n for n, info in columns if info.kind in NUMERIC and _AN_EPOCH.search(n.lower())]
-    names = [
-        n for n in dict.fromkeys([*named, *typed, *epochs]) if not _OF_A_PERSON.search(n.lower())
-    ]
+    names = [n for n in dict.fromkeys([*named, *typed, *epochs]) if not _OF_A_PERSON.search(n)]
     paths = [name for name in names if "=${" in name]
     if paths and (not typed or ("/" not in paths[0] and names[0] == paths[0])):
         return Clock(paths[0])
@@ -121,10 +119,18 @@ def _best_clock(counts: Mapping[str, Mapping[date | None, int]], day: date) -> C
     nulls = {name: round(1000 * counts[name].get(None, 0) / total) for name in dated}
     ranks = {n: (n in loads, bool(A_LATER_STEP.search(n)), nulls[n]) for n in dated}
     means = {
-        name: fmean([each.toordinal() for each in days], list(days.values()))
-        for name, days in dated.items()
-        if ranks[name] == min(ranks.values())
+        n: fmean([d.toordinal() for d in each], list(each.values())) for n, each in dated.items()
     }
+    latest = max((means[name] for name in dated if name not in loads), default=0)
+    for name in loads:  # Each load of a snapshot has all the rows, however old they are.
+        sizes = list(dated[name].values())
+        if (
+            means[name] > latest + 2 * arrival.LONGEST_DELAY
+            and max(sizes) < 3 * median(sizes)
+            and sizes[4:]
+        ):
+            return Clock(name)
+    means = {name: each for name, each in means.items() if ranks[name] == min(ranks.values())}
     # One that is much earlier, as when the customer signed up, is about something else.
     best = min((n for n in means if means[n] > max(means.values()) - 1), key=means.__getitem__)
     delay = max(((max(dated[name]) - max(dated[best])).days - 1 for name in loads), default=0)

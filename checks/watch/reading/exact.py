@@ -62,7 +62,9 @@ def _checksums(source: Source, columns: Sequence[Watched]) -> list[Sql]:
     is_whole = source.days.is_whole
     for place, each in enumerate(columns):
         cell, info = picked(f"c{place}"), each.column.info
-        if info.kind in NUMERIC:
+        if info.kind is Kind.DECIMAL:  # An exact sum of wide ones can overflow.
+            found.append(exp.Sum(this=source.dialect.as_double(cell)))
+        elif info.kind in NUMERIC:
             found += [sql for sql, _factor in source.dialect.sums(cell, info)]
         elif is_whole and info.kind in TEMPORAL:
             found.append(source.dialect.as_text(exp.Max(this=cell)))

@@ -27,12 +27,18 @@ DEFAULT_NUMBERS = (-1, *(sign * (10**n - 1) for n in range(3, 10) for sign in (1
 # A class is its size times this, plus its traits.
 TRAIT_ROOM = 128
 
+
+def beginning_a_word(stems: str) -> re.Pattern[str]:
+    """In `snake_case` or `camelCase`."""
+    return re.compile(f"(?:(?<![A-Za-z])|(?<=[a-z])(?=[A-Z]))(?i:{stems})")
+
+
 # What a column's name suggests.
-OF_THE_LOAD = re.compile(r"(?i)load|ingest|etl|sync|insert|import|process|extract|emitted|batch")
-CHANGES_LATER = re.compile(r"(?i)updat|modif|chang|last_|_last|refresh|valid_|expir|delet")
-A_LATER_STEP = re.compile(
-    r"(?i)ship|deliver|complet|clos|resolv|finish|(^|_)end|settl|drop_?off|due"
+OF_THE_LOAD = beginning_a_word(
+    "(up)?load|ingest|etl|sync|insert|import|process|extract|emitted|batch"
 )
+CHANGES_LATER = beginning_a_word("updat|modif|chang|last|refresh|valid_|expir|delet")
+A_LATER_STEP = beginning_a_word("ship|deliver|complet|clos|resolv|finish|end|settl|drop_?off|due")
 AN_IDENTIFIER = re.compile(r"(?i:(^|_)(id|key|uuid|guid|pk|no|number))$|[a-z](Id|ID)$")
 
 LONGEST_LABEL = 100

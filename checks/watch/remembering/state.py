@@ -49,6 +49,10 @@ class Notes(BaseModel):
     # By run, the largest share by which an earlier day's rows had changed.
     changes: dict[date, float] = {}
     reported: dict[date, list[Reported]] = {}
+    # The day that was judged when all its earlier ones were read.
+    first_day: date = date.min
+    # Days that had no run, or no rows then, and the later day whose run judged them.
+    caught_up: dict[date, date] = {}
     # The columns that rows get later, each with the first day that was read while it was new.
     unfinished: dict[str, date] = {}
     # For the last runs in a row that found late rows: how many days late they were.
@@ -62,7 +66,7 @@ class Notes(BaseModel):
         return len(self.settling) >= 3
 
     def forget_before(self, first: date) -> None:
-        for name in ("gaps", "changes", "reported", "undated"):
+        for name in ("gaps", "changes", "reported", "undated", "caught_up"):
             setattr(self, name, {d: each for d, each in getattr(self, name).items() if d >= first})
 
 

@@ -9,6 +9,7 @@ from checks.watch.reading import values
 from checks.watch.reading.totals import Totals
 from checks.watch.reading.values import Precision, Watched
 from checks.watch.reporting.offenders import new_values, top_value
+from checks.watch.series.series import median
 
 _SHARES = {
     "repeats": gettext_noop("The key {value} is a repeat in {share}."),
@@ -145,4 +146,7 @@ def _expected(alarm: Alarm, measure: str) -> str:
         return _("Expected none.")
     if measure in _SHARES and alarm.was_mostly(1):
         return _("Expected all.")
-    return _("Expected about {figure}.").format(figure=_figure(measure, alarm.band()[1][-1]))
+    # The forecast may have followed a break that has lasted a few days.
+    earlier = alarm.series.shown[: len(alarm.misses) - 1]
+    expected = alarm.band()[1][-1] if alarm.score > 1 else median(earlier)
+    return _("Expected about {figure}.").format(figure=_figure(measure, float(expected)))

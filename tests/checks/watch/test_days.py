@@ -217,3 +217,15 @@ def test_new_rows_with_no_time_are_found_by_a_server(warehouse):
 
     assert found(result) == [("nulls", "ordered_at", None)]
     assert result.details["left_out"][0].endswith(f"is NULL: {len(timeless)}.")
+
+
+@pytest.mark.parametrize("name", ["load_date", "exchange_date"])
+def test_a_snapshot_is_divided_by_its_own_day(warehouse, name):
+    rows = [
+        {name: ago(age), "user_id": n, "created_at": ago(20 + 3 * n)}
+        for age in range(15)
+        for n in range(40)
+    ]
+    load(warehouse, rows)
+
+    assert watch(warehouse).details["chosen"]["time_column"] == name

@@ -238,3 +238,38 @@ def test_a_time_that_should_be_there_by_now_is_missed(warehouse):
     a_week_later = datetime.combine(ago(-7), time(), UTC)
 
     assert ("nulls", "shipped_at", None) in found(watch(warehouse, now=a_week_later))
+
+
+def test_a_status_that_moves_on_over_days_is_no_break(warehouse):
+    def status(row, day):
+        age = (day - row["ordered_at"].date()).days
+        return row | {"status": "closed" if age > row["order_id"] % 6 else "open"}
+
+    server = Server(warehouse)
+    days = [ago(age) for age in (2, 1, 0)]
+
+    results = [server.run(d, [status(row, d) for row in orders(last=d, count=80)]) for d in days]
+
+    assert list(map(found, results)) == [[]] * 3
+
+
+def test_a_break_is_not_taken_for_a_column_that_is_filled_in_later(warehouse):
+    def is_new(row):
+        return row["ordered_at"].date() == LAST
+
+    load(warehouse, changing("amount", lambda _: None, is_new)(delivered_by(LAST)))
+
+    assert found(watch(warehouse)) == [("nulls", "amount", None)]
+
+
+@pytest.mark.parametrize("has_a_run", [True, False])
+def test_a_day_that_had_no_run_or_no_rows_is_judged_later(server, has_a_run):
+    if has_a_run:
+        assert found(server.run(ago(19))) == [("late", None, None)]
+    rows = until(19, NULLS, since=19) + orders_of(ago(18), 80)
+
+    first, again = server.run(ago(18), rows), server.run(ago(18))
+
+    assert found(first) == found(again) == [("nulls", "sku", None)]
+    assert first.message.startswith(f"On {ago(19)}: sku is NULL")
+    assert server.run(ago(17), rows + orders_of(ago(17), 80)).status == "pass"
