@@ -35,7 +35,8 @@ def test_a_wrong_answer_is_shown_and_guarded_until_the_server_is_mended(
     page = pages.get(f"/sources/{source.pk}/").text
     assert "failed the self-test on patterns" in page
     assert "WRONG  patterns" in page
-    assert api.get(f"/sources/{source.pk}/")["self_test_failures"] == ["patterns"]
+    failures = api.get(f"/sources/{source.pk}/")["self_test_failures"]
+    assert failures == ["patterns", "word edges in patterns"]
 
     assert "ok     patterns" in pages.post(f"/sources/{source.pk}/test/").text
     assert not Source.objects.get().opened_to(None).is_suspect

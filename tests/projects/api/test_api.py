@@ -108,7 +108,8 @@ def test_the_schema_is_valid_and_has_its_page(tmp_path):
 
 
 def test_a_source_can_be_tried_before_it_is_saved(api, shop):
-    assert api.post("/sources/test-url/", url=shop.url) == {"schemas": ["main"]}
+    tried = api.post("/sources/test-url/", url=shop.url)
+    assert (tried["schemas"], tried["self_test_failures"]) == (["main"], [])
     assert "absent" in api.refusal("/sources/test-url/", url=f"{shop.url}.absent")
     assert Source.objects.count() == 1
 
