@@ -32,6 +32,7 @@ _KINDS = {
     "task": pgettext_lazy("audit", "task"),
     "channel": pgettext_lazy("audit", "channel"),
     "rule": pgettext_lazy("audit", "rule"),
+    "watch": pgettext_lazy("audit", "watch"),
 }
 
 
