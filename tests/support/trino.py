@@ -3,8 +3,9 @@
 import os
 import signal
 import tempfile
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from datetime import datetime
+from functools import cache
 from itertools import count
 from pathlib import Path
 
@@ -93,13 +94,32 @@ def running_trino(catalogs, java_options=_QUICK_START):
             yield server
 
 
-@pytest.fixture(scope="session")
+_stopping = ExitStack()
+
+
+@cache
+def _started():
+    _stopping.callback(_started.cache_clear)
+    catalogs = {"memory": "memory", "archive": "memory", "hive": "hive"}
+    return _stopping.enter_context(running_trino(catalogs))
+
+
+@pytest.fixture
 def trino():
-    if port := os.environ.get("WEIR_TEST_TRINO_PORT"):
-        yield Trino(int(port))
-        return
-    with running_trino({"memory": "memory", "archive": "memory", "hive": "hive"}) as server:
-        yield server
+    port = os.environ.get("WEIR_TEST_TRINO_PORT")
+    return Trino(int(port)) if port else _started()
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_teardown(item, nextitem):
+    """An idle Trino takes a fifth of a core, so it stops when a worker has run its group."""
+    try:
+        return (yield)
+    finally:
+        if not nextitem or (
+            item.nodeid.endswith("@trino") and not nextitem.nodeid.endswith("@trino")
+        ):
+            _stopping.close()
 
 
 class TrinoWarehouse(Warehouse):

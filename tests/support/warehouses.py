@@ -234,7 +234,7 @@ class MySQLWarehouse(Warehouse):
 
 class HiveWarehouse(Warehouse):
     kind = "hive"
-    runs_by_default = False
+    runs_by_default, core_only = False, True
     types = {"text": "string"}
     running_sql = "Spark has no such SQL, so is_running reads its log."
     patience_seconds = 5
