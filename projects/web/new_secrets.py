@@ -13,7 +13,6 @@ from django.utils.crypto import get_random_string
 from projects.store.encryption import WrongKeyError, seal, unseal
 
 _SHOWN_SECONDS = 600
-_COOKIE = "weir_new_secret"
 
 
 def show_secret(request: HttpRequest, path: str, secret: str) -> HttpResponse:
@@ -24,7 +23,7 @@ def show_secret(request: HttpRequest, path: str, secret: str) -> HttpResponse:
     response = HttpResponseRedirect(f"{path}?new={name}")
     until = timezone.now().timestamp() + _SHOWN_SECONDS
     response.set_cookie(
-        _COOKIE,
+        _cookie(path),
         seal([secret, name, request.session.session_key, until]),
         max_age=_SHOWN_SECONDS,
         path=path,
@@ -37,9 +36,17 @@ def show_secret(request: HttpRequest, path: str, secret: str) -> HttpResponse:
 
 def new_secret(request: HttpRequest) -> str:
     """Empty unless this session has just come from `show_secret`."""
-    if "new" in request.GET and (sealed := request.COOKIES.get(_COOKIE, "")).isascii():
+    if (
+        "new" in request.GET
+        and (sealed := request.COOKIES.get(_cookie(request.path), "")).isascii()
+    ):
         with suppress(WrongKeyError):
             secret, *made_for, until = unseal(sealed)
             is_for_this = made_for == [request.GET["new"], request.session.session_key]
             return str(secret) if is_for_this and timezone.now().timestamp() < until else ""
     return ""
+
+
+def _cookie(path: str) -> str:
+    """A page is also sent the cookies of the pages above it, so each depth has its own name."""
+    return f"weir_new_secret_{path.count('/')}"

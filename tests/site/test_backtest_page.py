@@ -10,7 +10,7 @@ def test_a_dynamic_rule_is_backtested_scheduled_and_kept_through_an_edit(site, p
         page.fill("[name=password]", re.search(r"password (\S+)", site.log.read_text())[1])
         page.keyboard.press("Enter")
 
-        page.get_by_label("(dynamic)").check()
+        page.get_by_label("(dynamic)").first.check()
         expect(page.get_by_label("Weak")).to_be_checked()
         warning = page.get_by_text("Made strong")
         expect(warning).to_be_hidden()

@@ -86,6 +86,13 @@ class GenericDialect(Dialect):
             return self._time(value)
         if isinstance(value, UUID) and isinstance(self.sqlglot, MySQL):
             return build.text(str(value))
+        if (
+            isinstance(value, Decimal)
+            and value.is_finite()
+            and abs(int(value)) == abs(value) >= 2**63
+        ):
+            # With a point it is a decimal, where a server would refuse so large an integer.
+            value = Decimal(f"{value:.1f}")
         if not isinstance(value, Decimal) or column.kind is not Kind.FLOAT:
             return super().literal(value, column)
         if not (value.is_finite() or self.has_nan):  # No column holds one.

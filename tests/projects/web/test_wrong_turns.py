@@ -63,7 +63,8 @@ def test_a_new_secret_outlasts_a_reload_and_no_more(pages, site_admin, receiver,
     assert secret in pages.get(url).text
     assert secret not in pages.get(url.partition("?")[0]).text
     another_session = signed_in(site_admin)
-    another_session.cookies["weir_new_secret"] = made.cookies["weir_new_secret"].value
+    (name,) = (each for each in made.cookies if each.startswith("weir_new_secret"))
+    another_session.cookies[name] = made.cookies[name].value
     assert secret not in another_session.get(url).text
     clock.advance(minutes=10)
     assert secret not in pages.get(url).text
