@@ -5,7 +5,7 @@ import signal
 import tempfile
 from contextlib import ExitStack, closing, contextmanager
 from datetime import datetime
-from functools import cache
+from functools import cache, partial
 from itertools import count
 from pathlib import Path
 
@@ -55,13 +55,22 @@ class Trino:
         self.execute(f"CREATE SCHEMA {catalog}.{name}")
         return f"trino://weir@127.0.0.1:{self.port}/{catalog}/{name}"
 
-    def is_ready(self):
+    def is_ready(self, catalogs):
+        """It answers a few seconds before it has a node that can read each catalog."""
         from trino.exceptions import Error, HttpError
 
+        if not is_listening(self.port):
+            return False
         try:
-            return is_listening(self.port) and self.execute("SELECT 1 FROM system.runtime.nodes")
+            for name in catalogs:
+                self.execute(f"CREATE SCHEMA IF NOT EXISTS {name}.ready")
+                self.execute(f"CREATE TABLE IF NOT EXISTS {name}.ready.t AS SELECT 1 AS n")
+                self.execute(f"SELECT n FROM {name}.ready.t")
+                self.execute(f"DROP TABLE {name}.ready.t")
+                self.execute(f"DROP SCHEMA {name}.ready")
         except (Error, HttpError):
             return False
+        return True
 
 
 @contextmanager
@@ -90,7 +99,8 @@ def running_trino(catalogs, java_options=_QUICK_START):
         )
         main = ["-cp", f"{installed}/lib/*", "io.trino.server.TrinoServer"]
         command = [java, *options.split(), *java_options, *main]
-        with running(command, home / "log", server.is_ready, signal.SIGKILL, 300, cwd=home):
+        is_ready = partial(server.is_ready, catalogs)
+        with running(command, home / "log", is_ready, signal.SIGKILL, 300, cwd=home):
             yield server
 
 
