@@ -1,5 +1,6 @@
 """The expectations that judge each value of one column."""
 
+from datetime import time
 from functools import partial
 
 from checks.importers import conditions
@@ -34,17 +35,27 @@ def _null(is_old: bool, column: str, mostly: object = 1) -> Keys:
     return row_by_row(rule, mostly)
 
 
+def _listed(value_set: object) -> list[object]:
+    values = [each for each in list_of(value_set, "value_set") if each is not None]
+    if any(each.time() != time() for each in filter(None, map(time_in, values))):
+        raise UntranslatableError(
+            "A listed time of day is cut off beside a date, and kept beside a timestamp. "
+            "List dates, or write a row condition."
+        )
+    return values
+
+
 def _in_set(is_old: bool, column: str, value_set: object = None, mostly: object = 1) -> Keys:
     # In 0.18, no set allows every value, and so does a NULL in the set's SQL.
     if is_old and (value_set is None or None in list_of(value_set, "value_set")):
         return row_by_row(on_filled_rows(column, "TRUE"), mostly)
-    values = [each for each in list_of(value_set, "value_set") if each is not None]
+    values = _listed(value_set)
     rule = outliers(column, allowed=values) if values else on_filled_rows(column, "FALSE")
     return row_by_row(rule, mostly)
 
 
 def _not_in_set(is_old: bool, column: str, value_set: object, mostly: object = 1) -> Keys:
-    values = [each for each in list_of(value_set, "value_set") if each is not None]
+    values = _listed(value_set)
     rule = outliers(column, forbidden=values) if values else on_filled_rows(column, "TRUE")
     return row_by_row(rule, mostly)
 
@@ -140,7 +151,7 @@ def _z_scores(
 
 def _distinct_in_set(is_old: bool, column: str, value_set: object = None) -> Keys:
     if is_old and value_set and any(isinstance(v, str) for v in list_of(value_set, "value_set")):
-        values = [each for each in list_of(value_set, "value_set") if each is not None]
+        values = _listed(value_set)
         sql = f"{conditions.as_fetched(column)} IN {conditions.literals(values)}"
         return row_by_row(on_filled_rows(column, sql), 1)
     return _in_set(is_old and value_set is None, column, value_set)

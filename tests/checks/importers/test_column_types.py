@@ -171,3 +171,11 @@ def test_nothing_that_is_declared_inside_a_column_is_dropped(run):
 
     errors = [each["rule"] for each in results if each["status"] == "error"]
     assert errors == ["j.a", "j.b", "j.b.c", "j[key]", "tags[]"]
+
+
+def test_a_listed_time_of_day_is_an_error_and_no_guess(run):
+    listed = ["2026-01-01 12:00:00", "2026-03-01"]
+
+    results = in_both_versions(run, "values_to_be_in_set", column="d", value_set=listed)
+
+    assert statuses(results) == ["error", "error"]
