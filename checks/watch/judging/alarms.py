@@ -11,6 +11,7 @@ from checks.threshold.arrays import Flags
 from checks.time.calendars import Calendar
 from checks.watch.judging import invariants
 from checks.watch.judging.distances import distances
+from checks.watch.reading import arrival
 from checks.watch.reading.days import DAY
 from checks.watch.reading.totals import Floats
 from checks.watch.reading.values import AN_IDENTIFIER
@@ -125,8 +126,8 @@ class History:
 
 
 def is_unusual(day: date, calendar: Calendar) -> bool:
-    """A holiday, the day next to one, or a long weekend. The US stands in for no calendar."""
-    calendar = calendar or Calendar(holidays="US")
+    """A holiday, the day next to one, or a long weekend."""
+    calendar = arrival.or_default(calendar)
     before = 1 + (day.weekday() >= 5) * (day.weekday() - 4)
     return any(calendar.is_holiday(day + n * DAY) for n in range(-before, 2))
 

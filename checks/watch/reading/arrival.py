@@ -19,6 +19,11 @@ _RUNS_TO_SHORTEN = 7
 _FEWEST_REFRESHES = 2
 
 
+def or_default(calendar: Calendar) -> Calendar:
+    """US holidays stand in for no calendar, and only ever excuse a quiet day."""
+    return calendar or Calendar(holidays="US")
+
+
 def filled(counts: Mapping[date, int], until: date) -> list[date]:
     """The days that have rows, in order."""
     return sorted(day for day, count in counts.items() if count and day <= until)
@@ -84,7 +89,7 @@ def is_late(counts: Mapping[date, int], day: date, calendar: Calendar) -> bool:
     if len(set(sizes)) > 2 and len(missed) * sum(sizes) / len(span) < _FEWEST_MISSED_ROWS:
         return False
     if longest > 1:  # It rests on some days, and so perhaps on holidays.
-        calendar = calendar or Calendar(holidays="US")
+        calendar = or_default(calendar)
         missed = [each for each in missed if not calendar.is_holiday(each)]
         span = [each for each in span if not calendar.is_holiday(each)]
     empty = Counter(each.weekday() for each in span if not counts.get(each))
