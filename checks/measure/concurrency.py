@@ -11,7 +11,7 @@ from checks.engines.connection import Connection, Row
 Fetch = Callable[[], list[Row]]
 
 # Below this, the statements are over before a second connection has logged in.
-_ROWS_WORTH_TWO_CONNECTIONS = 5_000
+ROWS_WORTH_TWO_CONNECTIONS = 5_000
 # No result of a round is known before its last, so rounds are kept short.
 _ROWS_PER_ROUND, _ROWS_IF_UNKNOWN = 20_000_000, 500_000
 _MANY_STATEMENTS = 16
@@ -49,7 +49,7 @@ class _Round:
         fetches = start_all(
             self._connection,
             list(self.rows),
-            in_turn=largest < _ROWS_WORTH_TWO_CONNECTIONS,
+            in_turn=largest < ROWS_WORTH_TWO_CONNECTIONS,
             are_brief=len(self.rows) >= _MANY_STATEMENTS and largest < _ROWS_IF_UNKNOWN,
         )
         return dict(zip(self.rows, map(cache, fetches), strict=True))

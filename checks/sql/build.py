@@ -4,7 +4,7 @@ Unlike sqlglot's own they neither parse nor copy, so a node may stand in several
 copies a tree once, when it renders it.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import reduce
 
 from sqlglot import exp
@@ -75,6 +75,18 @@ def compare(left: Sql, operator: str, right: Sql) -> Sql:
     return COMPARISONS[operator](this=left, expression=right)
 
 
+def plus(*terms: Sql) -> Sql:
+    return _chain(exp.Add, terms)
+
+
+def minus(left: Sql, right: Sql) -> Sql:
+    return _chain(exp.Sub, [left, right])
+
+
+def times(*factors: Sql) -> Sql:
+    return _chain(exp.Mul, factors)
+
+
 def is_null(value: Sql) -> Sql:
     return exp.Is(this=value, expression=exp.Null())
 
@@ -92,7 +104,7 @@ def negate(condition: Sql) -> Sql:
 def all_of(*conditions: Sql | None) -> Sql | None:
     """None stands for no condition at all."""
     present = [condition for condition in conditions if condition is not None]
-    return _join(exp.And, present) if present else None
+    return _chain(exp.And, present, exp.Connector) if present else None
 
 
 def both(first: Sql, *others: Sql | None) -> Sql:
@@ -101,7 +113,7 @@ def both(first: Sql, *others: Sql | None) -> Sql:
 
 def any_of(*conditions: Sql | None) -> Sql:
     present = [condition for condition in conditions if condition is not None]
-    return _join(exp.Or, present) if present else exp.false()
+    return _chain(exp.Or, present, exp.Connector) if present else exp.false()
 
 
 def when(condition: Sql, value: Sql, otherwise: Sql | None = None) -> Sql:
@@ -139,10 +151,8 @@ def subquery(query: Sql, as_name: str) -> Sql:
     return exp.Subquery(this=query, alias=exp.TableAlias(this=name(as_name)))
 
 
-def _join(connector: type[exp.Expr], conditions: list[Sql]) -> Sql:
-    if len(conditions) == 1:
-        return conditions[0]
-    wrapped: list[Sql] = [
-        exp.Paren(this=each) if isinstance(each, exp.Connector) else each for each in conditions
-    ]
-    return reduce(lambda left, right: connector(this=left, expression=right), wrapped)
+def _chain(operator: type[Sql], operands: Sequence[Sql], bracketed: type[Sql] = exp.Binary) -> Sql:
+    if len(operands) == 1:
+        return operands[0]
+    wrapped = [exp.Paren(this=each) if isinstance(each, bracketed) else each for each in operands]
+    return reduce(lambda left, right: operator(this=left, expression=right), wrapped)

@@ -31,49 +31,51 @@ def is_broken(series: Series, shown: Floats, miss: float) -> bool:
     if invariant is Invariant.NOT_A_WHOLE_SEGMENT:
         is_telling = whole >= _FEWEST_IN_A_SEGMENT and miss > 0.8
         return bool(share == 1 and is_telling) and _was_never(earlier == 1, fewest_days=7)
-    # As many independent rows would have this noise.
-    independent = 1 / (2 * series.noise[day]) ** 2
-    # A day of far fewer rows may have lacked a kind of row by chance.
-    as_large = shown[:day][(series.noise[:day] < 1.5 * series.noise[day]) & ~np.isnan(shown[:day])]
-    as_large = as_large if len(as_large) >= FEWEST_DAYS else earlier
     if invariant is Invariant.NOTHING_NEW:
-        comes_in_runs = whole > 16 * independent
+        comes_in_runs = whole > 16 * _independent_rows(series.noise[day])
         least = max(_LEAST_SHARE, 0.3 / max(len(earlier), 1), _FEWEST_ROWS / whole)
         return not comes_in_runs and _has_appeared(share, earlier, least)
-    is_of_keys = series.subject.measure == "repeats"
-    evidence = _KEYS_OF_EVIDENCE if is_of_keys else _ROWS_OF_EVIDENCE
-    least = min(_LEAST_SHARE, evidence / max(np.nansum(series.whole[:day]), 1))
-    # So few days have had little chance to show an exception.
-    if len(earlier) < FEWEST_DAYS and not is_of_keys:
-        least = 0.15 / max(len(earlier), 1)
-    is_a_total = np.nanmax(series.whole[:day]) <= _ROWS_OF_TOTALS and not earlier.any()
-    is_telling = is_a_total and series.subject.measure in _NEVER_IN_TOTALS
-    least = max(least, (1 if is_telling else _FEWEST_ROWS) / whole)
-    # What was fading out anyway has not vanished.
-    expected = 1.5 * np.sin(min(abs(miss) + 1.2 * series.noise[day], np.pi / 2)) ** 2
-    can_vanish = expected * independent > _ABSENT / 2
+    least = _least_share(series.subject.measure, series.whole[: day + 1], earlier)
+    noise = series.noise[: day + 1]
     return (
         (Invariant.NONE in invariant and _has_appeared(share, earlier, least))
         or (Invariant.ALL in invariant and _has_appeared(1 - share, 1 - earlier, least))
-        or (
-            Invariant.SOME in invariant
-            and can_vanish
-            and _has_vanished(share, as_large, independent)
-        )
-        or (
-            Invariant.NOT_ALL in invariant
-            and can_vanish
-            and _has_vanished(1 - share, 1 - as_large, independent)
-        )
+        or (Invariant.SOME in invariant and _has_vanished(shown, noise, miss))
+        or (Invariant.NOT_ALL in invariant and _has_vanished(1 - shown, noise, miss))
     )
+
+
+def _independent_rows(noise: float) -> float:
+    """As many independent rows would have this noise."""
+    return 1 / (2 * noise) ** 2
+
+
+def _least_share(measure: str, wholes: Floats, earlier: Floats) -> float:
+    """The least share of the last day's rows that counts as having appeared."""
+    is_of_keys = measure == "repeats"
+    evidence = _KEYS_OF_EVIDENCE if is_of_keys else _ROWS_OF_EVIDENCE
+    least = min(_LEAST_SHARE, evidence / max(np.nansum(wholes[:-1]), 1))
+    # So few days have had little chance to show an exception.
+    if len(earlier) < FEWEST_DAYS and not is_of_keys:
+        least = 0.15 / max(len(earlier), 1)
+    is_a_total = np.nanmax(wholes[:-1]) <= _ROWS_OF_TOTALS and not earlier.any()
+    is_telling = is_a_total and measure in _NEVER_IN_TOTALS
+    return float(max(least, (1 if is_telling else _FEWEST_ROWS) / wholes[-1]))
 
 
 def _has_appeared(share: float, earlier: Floats, least: float) -> bool:
     return bool(share >= least * (1 - 1e-6)) and _was_never(earlier > 0)
 
 
-def _has_vanished(share: float, earlier: Floats, independent_rows: float) -> bool:
-    if share > 0 or not _was_never(earlier == 0):
+def _has_vanished(shown: Floats, noise: Floats, miss: float) -> bool:
+    independent_rows, is_known = _independent_rows(noise[-1]), ~np.isnan(shown[:-1])
+    # A day of far fewer rows may have lacked a kind of row by chance.
+    is_as_large = is_known & (noise[:-1] < 1.5 * noise[-1])
+    earlier = shown[:-1][is_as_large if is_as_large.sum() >= FEWEST_DAYS else is_known]
+    # What was fading out anyway has not vanished.
+    expected = 1.5 * np.sin(min(abs(miss) + 1.2 * noise[-1], np.pi / 2)) ** 2
+    can_vanish = expected * independent_rows > _ABSENT / 2
+    if shown[-1] > 0 or not (can_vanish and _was_never(earlier == 0)):
         return False
     usual = float(np.sqrt(quantile(earlier[earlier > 0], 0.1) * median(earlier[earlier > 0])))
     return bool(-np.log1p(-min(usual, 0.9)) * independent_rows > _ABSENT)

@@ -43,7 +43,7 @@ def statement(sample: Sample, listed: Sequence[str], newest_rows: int) -> Statem
     classed = build.select(aliased, build.subquery(by_value, "found"))
     *keys, rows, log = (build.column("classed", name) for name in items)
     totals = [exp.Sum(this=rows), build.count(), exp.Max(this=rows)]
-    totals += [exp.Sum(this=rows * log), exp.Sum(this=rows * log * log)]
+    totals += [exp.Sum(this=build.times(rows, log)), exp.Sum(this=build.times(rows, log, log))]
 
     def read(found: list[Row]) -> Grids:
         grids: Grids = {}

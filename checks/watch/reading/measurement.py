@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any
 
 from checks.base.language import _
-from checks.measure.concurrency import start_all
+from checks.measure.concurrency import ROWS_WORTH_TWO_CONNECTIONS, start_all
 from checks.watch.reading import budget, by_segment, by_value, exact
 from checks.watch.reading.shape import Shape
 from checks.watch.reading.source import Grids, Sample, Source
@@ -42,7 +42,8 @@ class Measurement:
 
         engine = source.rows.table.engine
         texts = [source.trace.note(engine, each.query) for each in statements]
-        fetches = start_all(engine.connection, texts, in_turn=False)
+        is_small = sum(counts.values()) < ROWS_WORTH_TWO_CONNECTIONS
+        fetches = start_all(engine.connection, texts, in_turn=is_small)
         grids: Grids = {}
         for each, fetch in zip(statements, fetches, strict=True):
             grids |= each.read([(at, *row[1:]) for row in fetch() if (at := place(row[0])) >= 0])

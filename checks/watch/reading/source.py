@@ -62,7 +62,7 @@ class Source:
             undated = build.select(
                 [day, build.count()], build.subquery(keys, "picked"), None, [day]
             )
-            query = exp.union(query, undated, distinct=False)
+            query = exp.union(query, undated, distinct=False, copy=False)
         found = {
             None if cell is None else self.days.read(cell): int(n) for cell, n in self.fetch(query)
         }

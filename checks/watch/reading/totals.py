@@ -29,7 +29,7 @@ class Grid(NamedTuple):
         if labels == self.labels:
             return self.cells
         places = {label: place for place, label in enumerate(self.labels)}
-        padded = np.vstack([self.cells, np.zeros(self.cells.shape[1])])
+        padded = np.concatenate([self.cells, np.zeros((1, self.cells.shape[1]))])
         return padded[[places.get(label, -1) for label in labels]]
 
     def row(self, label: str) -> Floats:
@@ -85,12 +85,13 @@ class Totals:
             return newer
         days = sorted({*self.days, *newer.days})
         places = {day: place for place, day in enumerate(days)}
+        own, new = (np.array([places[day] for day in each.days], int) for each in (self, newer))
         grids = {}
         for figure in self.grids | newer.grids:
             labels = list(dict.fromkeys(self.get(*figure).labels + newer.get(*figure).labels))
             cells = np.zeros((len(labels), len(days)))
-            for each in (self, newer):
-                cells[:, [places[day] for day in each.days]] = each.get(*figure).rows(labels)
+            cells[:, own] = self.get(*figure).rows(labels)
+            cells[:, new] = newer.get(*figure).rows(labels)
             grids[figure] = Grid(labels, cells)
         return type(self)(days, grids)
 

@@ -187,8 +187,8 @@ def logarithm(number: Sql) -> Sql:
 
 
 def is_as_coarse_as(number: Sql, precision: Precision) -> Sql:
-    scaled = exp.Paren(this=number * real(_MULTIPLIERS[precision]))
-    off = exp.Abs(this=scaled - exp.Floor(this=scaled + real(0.5)))
+    scaled = build.times(number, real(_MULTIPLIERS[precision]))
+    off = exp.Abs(this=build.minus(scaled, exp.Floor(this=build.plus(scaled, real(0.5)))))
     return build.compare(off, "<", real(1e-6))
 
 
@@ -206,11 +206,12 @@ def number_class(number: Sql) -> Sql:
     branches = [exp.If(this=test, true=build.number(int(each))) for each, test in tests.items()]
     precision = exp.Case(ifs=branches, default=build.number(int(Precision.FINER)))
     # The small addend keeps a power of two in one class, whatever the engine's last digit.
-    steps = logarithm(number) * real(STEPS_TO_DOUBLE * 1.4426950408889634) + real(1e-6)
-    size = exp.Floor(this=steps) + SMALLEST_POWER * STEPS_TO_DOUBLE
+    steps = build.times(logarithm(number), real(STEPS_TO_DOUBLE * 1.4426950408889634))
+    steps = exp.Floor(this=build.plus(steps, real(1e-6)))
+    size = build.plus(steps, build.number(SMALLEST_POWER * STEPS_TO_DOUBLE))
     is_tiny = build.compare(exp.Abs(this=number), "<", real(2.0 ** (1 - SMALLEST_POWER)))
-    signed = build.when(is_tiny, build.number(0), exp.Sign(this=number) * size)
-    return signed * TRAIT_ROOM + precision
+    signed = build.when(is_tiny, build.number(0), build.times(exp.Sign(this=number), size))
+    return build.plus(build.times(signed, build.number(TRAIT_ROOM)), precision)
 
 
 def length_class(text: Sql) -> Sql:
@@ -221,11 +222,11 @@ def length_class(text: Sql) -> Sql:
 
 
 def text_class(text: Column) -> Sql:
-    tests = {trait: has_trait(text, trait) for trait in Trait}
-    found: Sql = length_class(text.sql) * TRAIT_ROOM
-    for trait, test in tests.items():
-        found = found + build.when(test, build.number(int(trait)), build.number(0))
-    return found
+    traits = [
+        build.when(has_trait(text, trait), build.number(int(trait)), build.number(0))
+        for trait in Trait
+    ]
+    return build.plus(build.times(length_class(text.sql), build.number(TRAIT_ROOM)), *traits)
 
 
 def has_trait(column: Column, trait: Trait) -> Sql:

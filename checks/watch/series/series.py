@@ -1,5 +1,6 @@
 """A figure by day, on a scale where its noise is even."""
 
+import math
 from collections.abc import Sequence
 from enum import Enum
 from typing import Any, NamedTuple
@@ -94,6 +95,10 @@ def median(values: Floats) -> Floats:
 
 def quantile(values: Floats, share: float) -> Floats:
     """Along the last axis, leaving out NaN. Many times faster than numpy's `nanquantile`."""
+    if values.ndim == 1:
+        known = np.sort(values[values == values]).tolist() or [np.nan]
+        at = (len(known) - 1) * share
+        return np.asarray((known[int(at)] + known[math.ceil(at)]) / 2)
     rows = np.sort(values).reshape(-1, values.shape[-1])
     place = np.maximum((rows == rows).sum(axis=1) - 1, 0) * share
     each = np.arange(len(rows))
