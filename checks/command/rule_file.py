@@ -14,7 +14,8 @@ from checks.command.arguments import (
 )
 from checks.engines.sources import Source
 from checks.importers.reader import read_file, read_rules
-from checks.rules.model import Check, RuleFile
+from checks.rules.model import Check
+from checks.rules.rule_file import RuleFile
 from checks.run.watching import tables_of
 from checks.tables.session import Session
 from checks.time.calendars import NO_CALENDAR

@@ -19,7 +19,8 @@ from checks.command.check import print_json
 from checks.command.rule_file import watched_checks
 from checks.command.session import open_session
 from checks.judge.results import exit_code
-from checks.rules.model import RuleFile, Watch
+from checks.rules.rule_file import RuleFile
+from checks.rules.watches import Watch
 from checks.run.watching import run_each
 from checks.tables.workspace import LocalWorkspace
 

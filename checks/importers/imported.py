@@ -16,7 +16,8 @@ from pydantic import ValidationError
 
 from checks.base.fields import MAX_TEXT_LENGTH, problems
 from checks.base.language import use_language
-from checks.rules.model import Check, DataObject, Rule, RuleFile
+from checks.rules.model import Check, DataObject, Rule
+from checks.rules.rule_file import RuleFile
 
 Keys = dict[str, Any]
 # Takes a check's arguments, and gives a rule's keys.

@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from checks.base.fields import UNKNOWN_KEY, Location, problems
-from checks.rules.model import RuleFile
+from checks.rules.rule_file import RuleFile
 
 Mistake = tuple[Location, str]
 

@@ -11,7 +11,7 @@ from checks.base.language import _
 from checks.importers import other_tools
 from checks.importers.mistakes import Mistake, all_mistakes
 from checks.rules.documents import MAX_BYTES, Document, decode, read_documents, refusal_of
-from checks.rules.model import RuleFile
+from checks.rules.rule_file import RuleFile
 
 MAX_MANIFEST_BYTES = 200 * 2**20
 

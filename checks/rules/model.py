@@ -9,14 +9,13 @@ from datetime import datetime
 from decimal import Decimal
 from fractions import Fraction
 from functools import cached_property
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Annotated, Any, Literal, Self
 from zoneinfo import ZoneInfo
 
 from pydantic import (
     AfterValidator,
     Field,
     SerializeAsAny,
-    ValidationError,
     field_validator,
     model_validator,
 )
@@ -24,7 +23,6 @@ from sqlglot import exp
 
 from checks.base.errors import CheckError
 from checks.base.fields import (
-    Confidential,
     Labels,
     Model,
     Name,
@@ -35,7 +33,6 @@ from checks.base.fields import (
     ZoneName,
     invalid,
     parsed_by,
-    problems,
     refuse_unknown_keys,
 )
 from checks.base.language import _
@@ -46,8 +43,7 @@ from checks.rules.hours import parse_hours
 from checks.rules.parameters import Parameters
 from checks.rules.reasons import with_reason_apart
 from checks.rules.scope import Scope
-from checks.rules.table_patterns import TablePatterns
-from checks.rules.tasks import MAX_RELEASE_MINUTES, Task, TaskName
+from checks.rules.tasks import MAX_RELEASE_MINUTES, TaskName
 from checks.tables.rename import Rename
 from checks.tables.rows import Rows
 from checks.tables.selection import PartitionPath, Selection, Window
@@ -387,77 +383,3 @@ class DataObject(Selection, Inherited):
         if rule.task or rule.schedule:
             inherited -= {"task", "schedule"}
         return rule.model_copy(update={key: getattr(self, key) for key in inherited})
-
-
-class Watch(Inherited):
-    """Schemas or patterns. Each table that matches gets a `watch` rule with these settings."""
-
-    RULE_NAME: ClassVar[str] = "watch"
-
-    name: Name | None = None
-    source: Name = "default"
-    tables: TablePatterns = Field(min_length=1)
-    exclude: TablePatterns = []
-    timezone: ZoneName | None = None
-    # Whether what is merely unusual waits for the project's daily digest.
-    digest: bool = True
-    # The template's parameters, by table.
-    corrections: Annotated[dict[Text, dict[str, Any]], Confidential()] = {}
-
-    @model_validator(mode="before")
-    @classmethod
-    def _refuse_unknown_keys(cls, data: Any) -> Any:
-        """Also takes a pattern alone."""
-        if isinstance(data, dict):
-            known = [key for key in cls.model_fields if key not in ("partition", "window")]
-            refuse_unknown_keys(data, known)
-        return {"tables": data} if isinstance(data, str) else data
-
-    @field_validator("corrections")
-    @classmethod
-    def _fit_the_template(cls, given: dict[str, dict[str, Any]]) -> dict[str, dict[str, Any]]:
-        models = {}
-        for table, keys in given.items():
-            try:
-                models[table] = template_class("watch").model_validate(keys | {"template": "watch"})
-            except ValidationError as error:
-                path, message = problems(error)[0]
-                raise invalid(table, ": ".join([*map(str, path[:1]), message])) from None
-        return {
-            table: each.model_dump(mode="json", exclude_defaults=True, exclude={"template"})
-            for table, each in models.items()
-        }
-
-    @property
-    def title(self) -> str:
-        return self.name or ", ".join(self.tables)[:200]
-
-    def rule_for(self, table: str) -> dict[str, Any]:
-        """As a file would hold it."""
-        keys = set(Inherited.model_fields)
-        settings = self.model_dump(mode="json", include=keys, exclude_defaults=True)
-        own = {"name": self.RULE_NAME, "template": "watch", "strength": "weak"}
-        return own | settings | self.corrections.get(table, {})
-
-    def object_for(self, table: str) -> DataObject:
-        where = {"source": self.source, "table": table, "timezone": self.timezone}
-        return DataObject.model_validate({**where, "rules": [self.rule_for(table)]})
-
-
-class RuleFile(Model):
-    watch: list[Watch] = []
-    objects: list[DataObject] = []
-    tasks: list[Task] = []
-    calendar: Calendar | None = None
-
-    @model_validator(mode="after")
-    def _is_not_empty(self) -> Self:
-        if not (self.objects or self.watch):
-            is_given = "objects" in self.model_fields_set
-            problem = _("This cannot be empty.") if is_given else _("This is required.")
-            raise invalid("objects", problem)
-        return self
-
-    def checks(self, default_zone: str = "UTC") -> list[Check]:
-        calendar = self.calendar or NO_CALENDAR
-        return [check for each in self.objects for check in each.checks(default_zone, calendar)]

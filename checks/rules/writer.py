@@ -5,8 +5,9 @@ from typing import Any
 
 import yaml
 
-from checks.rules.model import DataObject, Inherited, Rule, Watch
+from checks.rules.model import DataObject, Inherited, Rule
 from checks.rules.tasks import Task
+from checks.rules.watches import Watch
 from checks.time.calendars import NO_CALENDAR, Calendar
 
 _FIRST_KEYS = ("name", "table", "query", "source")

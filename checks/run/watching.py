@@ -8,8 +8,9 @@ from datetime import datetime
 
 from checks.base.errors import CheckError, SourceError
 from checks.judge.results import Result
-from checks.rules.model import Check, Watch
+from checks.rules.model import Check
 from checks.rules.table_patterns import Matches, matching_tables
+from checks.rules.watches import Watch
 from checks.run.evaluation import OnMeasured
 from checks.run.runner import run_checks
 from checks.tables.session import Session

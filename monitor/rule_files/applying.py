@@ -13,9 +13,10 @@ from django.utils.translation import gettext as _
 
 from checks.base.errors import CheckError
 from checks.importers.imported import ImportedFile
-from checks.rules.model import Check, DataObject, RuleFile
-from checks.rules.model import Watch as DescribedWatch
+from checks.rules.model import Check, DataObject
+from checks.rules.rule_file import RuleFile
 from checks.rules.tasks import Task as DescribedTask
+from checks.rules.watches import Watch as DescribedWatch
 from checks.time.calendars import Calendar
 from monitor.alerting.audience import channel_ids, require_channels, require_members
 from monitor.gates import pipelines

@@ -13,7 +13,7 @@ from checks.base.fields import Location
 from checks.importers.mistakes import Mistake
 from checks.importers.reader import read_rules
 from checks.rules.documents import Document
-from checks.rules.model import RuleFile
+from checks.rules.rule_file import RuleFile
 from monitor.alerting.audience import channel_ids, require_members
 from monitor.sources.sources import require_granted
 from monitor.uploads.uploads import SOURCE_NAME

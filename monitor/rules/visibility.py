@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from checks.rules import model, tasks
 from checks.rules.hiding import hide
 from checks.rules.saved import SavedTemplate
+from checks.rules.watches import Watch as DescribedWatch
 from monitor.models import MonitoredObject, ProjectTemplate, Result, Rule, Task, Watch
 from projects.models import AuditEntry, Role
 
@@ -19,7 +20,7 @@ _MODELS: dict[type, type[BaseModel]] = {
     Rule: model.Rule,
     ProjectTemplate: SavedTemplate,
     Task: tasks.Task,
-    Watch: model.Watch,
+    Watch: DescribedWatch,
 }
 
 

@@ -7,7 +7,7 @@ from django.db.models import Prefetch
 from django.utils.translation import gettext as _
 
 from checks.base.errors import CheckError, suggestion
-from checks.rules import model
+from checks.rules.watches import Watch as DescribedWatch
 from monitor.models import MonitoredObject, Rule, Watch, WatchedTable
 from monitor.sources.sources import require_granted
 from monitor.watches import watches
@@ -16,7 +16,7 @@ from projects.models import Project, User
 
 
 def changes(
-    project: Project, entries: Sequence[model.Watch], user: User
+    project: Project, entries: Sequence[DescribedWatch], user: User
 ) -> Iterator[tuple[Watch, watches.Spec, dict[str, list[Any]]]]:
     """Each watch that is new or differs, with the spec to store and its differences."""
     stored = _stored(project)
@@ -38,7 +38,7 @@ def changes(
             yield watch, spec, differences
 
 
-def warnings(project: Project, entries: Sequence[model.Watch]) -> Iterator[str]:
+def warnings(project: Project, entries: Sequence[DescribedWatch]) -> Iterator[str]:
     """Patterns and corrections that fit no table. The tables may be yet to come."""
     for entry in entries:
         require_granted(project, entry.source)
@@ -53,9 +53,9 @@ def warnings(project: Project, entries: Sequence[model.Watch]) -> Iterator[str]:
             yield problem.format(table=table, hint=suggestion(table, found.tables))
 
 
-def described(project: Project) -> list[model.Watch]:
+def described(project: Project) -> list[DescribedWatch]:
     return [
-        model.Watch.model_validate(watch.spec | {"corrections": _corrections(watch)})
+        DescribedWatch.model_validate(watch.spec | {"corrections": _corrections(watch)})
         for watch in _stored(project)
     ]
 
@@ -65,7 +65,7 @@ def _stored(project: Project) -> list[Watch]:
     return list(project.watches.prefetch_related("channels", tables))
 
 
-def _matched(entry: model.Watch, stored: Sequence[Watch]) -> Watch | None:
+def _matched(entry: DescribedWatch, stored: Sequence[Watch]) -> Watch | None:
     """The one of its name, or else the one that shares the most patterns and has no other name."""
     likeness = {}
     for watch in stored:

@@ -12,6 +12,7 @@ from django.utils.translation import gettext as _
 
 from checks.base.errors import without_rows
 from checks.rules import model
+from checks.rules.watches import Watch as DescribedWatch
 from checks.run.watching import listed
 from checks.time.schedules import due_times
 from monitor.jobs.warehouse import Reader
@@ -63,7 +64,7 @@ def list_due(now: datetime) -> None:
 
 def execute(job: TableListing, reader: Reader) -> None:
     known = list(job.watch.tables.filter(dropped_at=None).values_list("name", flat=True))
-    found, unmatched = reader.read(listed, model.Watch.model_validate(job.watch.spec), known)
+    found, unmatched = reader.read(listed, DescribedWatch.model_validate(job.watch.spec), known)
     now = timezone.now()
     with transaction.atomic():
         limit_stall()
@@ -132,7 +133,7 @@ def exclude_deleted(instance: WatchedTable, **signal: Any) -> None:
 
 def _add(watch: Watch, names: Sequence[str], now: datetime) -> list[Rule]:
     watched = WatchedTable.objects.filter(watch__project=watch.project, watch__source=watch.source)
-    described = model.Watch.model_validate(watch.spec | {"corrections": watch.corrections})
+    described = DescribedWatch.model_validate(watch.spec | {"corrections": watch.corrections})
     taken = {*watched.values_list("name", flat=True), *described.exclude}
     new = [name for name in names if name not in taken]
     if not new:
@@ -140,7 +141,7 @@ def _add(watch: Watch, names: Sequence[str], now: datetime) -> list[Rule]:
     others = watch.project.monitored.filter(source=watch.source).defer("columns")
     shared = {
         name: each
-        for each in others.exclude(rules__name=model.Watch.RULE_NAME).reverse()
+        for each in others.exclude(rules__name=DescribedWatch.RULE_NAME).reverse()
         for name in (each.full_name, each.name)
         if _can_hold(each, watch)
     }

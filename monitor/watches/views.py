@@ -18,8 +18,8 @@ from django.views.decorators.http import require_POST
 
 from checks.base.errors import CheckError
 from checks.judge.results import Status
-from checks.rules import model
 from checks.rules.table_patterns import pattern_of
+from checks.rules.watches import Watch as DescribedWatch
 from monitor.models import Watch, WatchedTable, WatchFinding
 from monitor.models.watches import signal_label
 from monitor.objects.views import confirm_saved
@@ -156,7 +156,7 @@ def preview(request: ProjectRequest) -> HttpResponse:
     form.is_valid()
     if (selection := form.selection())["tables"]:
         try:
-            found = watches.matches(request.project, validated(model.Watch, selection))
+            found = watches.matches(request.project, validated(DescribedWatch, selection))
             context = {"found": found, "first": found.tables[:_TABLES_PREVIEWED]}
         except CheckError as error:
             context = {"problem": str(error)}

@@ -12,6 +12,7 @@ from django.utils.translation import gettext_noop
 from checks.base.errors import CheckError
 from checks.rules import model
 from checks.rules.table_patterns import Matches
+from checks.rules.watches import Watch as DescribedWatch
 from checks.run.watching import tables_of
 from checks.watch.settings import WatchSettings
 from monitor.alerting.audience import channel_ids, require_channels, require_members
@@ -31,7 +32,7 @@ Spec = dict[str, Any]
 
 def completed(watch: Watch, spec: Spec, user: User) -> Spec:
     """The spec as `Watch.spec` would give it back, and its `corrections` if it has the key."""
-    described, before = validated(model.Watch, spec), watch.definition
+    described, before = validated(DescribedWatch, spec), watch.definition
     require_granted(watch.project, described.source)
     if watch.pk and described.source != watch.source:
         raise ValidationError({"source": _("A watch keeps its source. Add another watch.")})
@@ -48,7 +49,7 @@ def completed(watch: Watch, spec: Spec, user: User) -> Spec:
     return kept | ({"corrections": described.corrections} if "corrections" in spec else {})
 
 
-def matches(project: Project, described: model.Watch, *, is_for_save: bool = False) -> Matches:
+def matches(project: Project, described: DescribedWatch, *, is_for_save: bool = False) -> Matches:
     """Raises CheckError."""
     reader = RequestReader(project, described.source, is_for_save=is_for_save)
     return reader.read(tables_of, described)
@@ -59,7 +60,7 @@ def save_watch(watch: Watch, spec: Spec, user: User, now: datetime) -> str:
     spec, unchecked = completed(watch, spec, user), ""
     if any(spec.get(key) != watch.definition.get(key) for key in ("tables", "exclude")):
         try:
-            found = matches(watch.project, validated(model.Watch, spec), is_for_save=True)
+            found = matches(watch.project, validated(DescribedWatch, spec), is_for_save=True)
         except CheckError as error:
             unchecked = require_fit(error)
         else:
@@ -75,7 +76,7 @@ def store(watch: Watch, spec: Spec, now: datetime) -> None:
     """Its tables' rules take the settings that changed, and keep what was set on them alone."""
     tables.lock(watch.project)
     before, corrected = watch.spec if watch.pk else {}, set(watch.corrections)
-    described = validated(model.Watch, spec)
+    described = validated(DescribedWatch, spec)
     watch.title, watch.source = described.title, described.source
     apart = ("source", "notify", "corrections")
     watch.definition = {key: value for key, value in spec.items() if key not in apart}
@@ -93,7 +94,7 @@ def store(watch: Watch, spec: Spec, now: datetime) -> None:
 
 
 def _update_rules(
-    watch: Watch, described: model.Watch, changed: set[str], corrected: set[str], now: datetime
+    watch: Watch, described: DescribedWatch, changed: set[str], corrected: set[str], now: datetime
 ) -> None:
     changes, replayed = [], []
     for rule in Rule.objects.whole().select_related("watched").filter(watched__watch=watch):
@@ -109,7 +110,7 @@ def _update_rules(
     WatchedTable.objects.filter(rule__in=replayed).update(wants_replay=True)
 
 
-def _with_one_trigger(spec: Spec, described: model.Watch, changed: set[str]) -> Spec:
+def _with_one_trigger(spec: Spec, described: DescribedWatch, changed: set[str]) -> Spec:
     """The watch's new task or schedule takes the place of one that the rule had of its own."""
     if not changed & {"task", "schedule"}:
         return spec

@@ -7,7 +7,7 @@ import pytest
 from checks.base.errors import InputError
 from checks.engines.sources import Address, Source
 from checks.importers.reader import read_rules
-from checks.rules.model import Watch
+from checks.rules.watches import Watch
 from checks.run.watching import tables_of
 from checks.tables.session import Session
 from tests.support.watching import YESTERDAY, create_daily
