@@ -2,9 +2,7 @@ from typing import Any
 
 from django.utils import timezone
 from django.utils.translation import gettext as _
-from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, status, viewsets
-from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -12,7 +10,7 @@ from alerts.channels import setup
 from alerts.channels.kinds import KINDS
 from alerts.delivery.api import DeliverySerializer
 from alerts.models import Channel
-from projects.api.base import ProjectViewSet
+from projects.api.base import UNPAGED, ProjectViewSet, post_action
 from projects.models import Role
 
 
@@ -53,16 +51,14 @@ class Channels(ProjectViewSet, viewsets.ModelViewSet[Channel]):
     def perform_destroy(self, channel: Channel) -> None:
         setup.delete_channel(channel)
 
-    @extend_schema(request=None, responses={202: DeliverySerializer(many=True)})
-    @action(detail=True, methods=["post"], pagination_class=None, filter_backends=[])
+    @post_action(responses={202: DeliverySerializer(many=True)}, **UNPAGED)
     def test(self, request: Request, **path: str) -> Response:
         """Queue a test message for each of the channel's addresses."""
         deliveries = setup.send_test(self.get_object(), self.user, timezone.now())
         body = DeliverySerializer(deliveries, many=True, context=self.get_serializer_context())
         return Response(body.data, status.HTTP_202_ACCEPTED)
 
-    @extend_schema(request=None, responses={204: None})
-    @action(detail=True, methods=["post"])
+    @post_action(responses={204: None})
     def verify(self, request: Request, **path: str) -> Response:
         """Send a webhook its challenge."""
         setup.verify(self.get_object(), timezone.now())

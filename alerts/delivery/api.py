@@ -1,15 +1,13 @@
 from typing import Any
 
 from django.utils import timezone
-from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, serializers, status
-from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from alerts.delivery import outbox
 from alerts.models import Delivery, Item
-from projects.api.base import ProjectViewSet
+from projects.api.base import ProjectViewSet, post_action
 from projects.models import Role
 
 
@@ -54,8 +52,7 @@ class Deliveries(mixins.ListModelMixin, mixins.RetrieveModelMixin, ProjectViewSe
     write_role = Role.ADMIN
     filterset_fields = ["channel", "status"]
 
-    @extend_schema(request=None, responses={202: DeliverySerializer})
-    @action(detail=True, methods=["post"], url_path="send-again")
+    @post_action(responses={202: DeliverySerializer})
     def send_again(self, request: Request, **path: str) -> Response:
         delivery = outbox.send_again(self.get_object(), timezone.now())
         return Response(self.get_serializer(delivery).data, status.HTTP_202_ACCEPTED)

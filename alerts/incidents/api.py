@@ -4,7 +4,6 @@ from typing import Any
 from django.utils import timezone
 from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_view
 from rest_framework import mixins, serializers, status
-from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -12,7 +11,7 @@ from alerts.incidents import actions
 from alerts.incidents.forms import IncidentFilter
 from alerts.models import Entry, Failure, Incident
 from alerts.triage.folding import Folding
-from projects.api.base import IdField, ProjectViewSet
+from projects.api.base import IdField, ProjectViewSet, get_action, post_action
 
 
 class IncidentSerializer(serializers.ModelSerializer[Incident]):
@@ -97,56 +96,46 @@ class Incidents(mixins.ListModelMixin, mixins.RetrieveModelMixin, ProjectViewSet
             return rows
         return IncidentFilter(self.request.query_params).narrow(rows, self.folding)
 
-    @extend_schema(responses=FailureSerializer(many=True))
-    @action(detail=True)
+    @get_action(FailureSerializer(many=True))
     def failures(self, request: Request, **path: str) -> Response:
         """Its partitions, newest first, whether or not they still fail."""
-        page = self.paginate_queryset(self.get_object().failures.all())
-        return self.get_paginated_response(FailureSerializer(page, many=True).data)
+        return self.paged(self.get_object().failures.all(), FailureSerializer)
 
-    @extend_schema(responses=EntrySerializer(many=True))
-    @action(detail=True)
+    @get_action(EntrySerializer(many=True))
     def timeline(self, request: Request, **path: str) -> Response:
-        page = self.paginate_queryset(self.get_object().timeline.all())
-        return self.get_paginated_response(EntrySerializer(page, many=True).data)
+        return self.paged(self.get_object().timeline.all(), EntrySerializer)
 
-    @extend_schema(request=AckSerializer)
-    @action(detail=True, methods=["post"])
+    @post_action(AckSerializer)
     def ack(self, request: Request, **path: str) -> Response:
         """Silence its rule for a time, or until the incident ends. It opens no gate."""
         incident, asked = self.get_object(), self.valid(AckSerializer)
         actions.acknowledge(incident, **asked, author=self.user.username, now=timezone.now())
         return self.retrieve(request)
 
-    @extend_schema(request=None)
-    @action(detail=True, methods=["post"], url_path="end-ack")
+    @post_action()
     def end_ack(self, request: Request, **path: str) -> Response:
         actions.end_ack(self.get_object(), self.user.username, timezone.now())
         return self.retrieve(request)
 
-    @extend_schema(request=AssignSerializer)
-    @action(detail=True, methods=["post"])
+    @post_action(AssignSerializer)
     def assign(self, request: Request, **path: str) -> Response:
         incident, owner = self.get_object(), self.valid(AssignSerializer)["owner"]
         actions.assign(incident, owner or "", self.user.username, timezone.now())
         return self.retrieve(request)
 
-    @extend_schema(request=None)
-    @action(detail=True, methods=["post"])
+    @post_action()
     def check(self, request: Request, **path: str) -> Response:
         """Queue a re-check of what fails. If it passes, the incident resolves."""
         actions.check_now(self.get_object(), self.user.username, timezone.now())
         return self.retrieve(request)
 
-    @extend_schema(request=CommentSerializer, responses={201: EntrySerializer})
-    @action(detail=True, methods=["post"])
+    @post_action(CommentSerializer, {201: EntrySerializer})
     def comments(self, request: Request, **path: str) -> Response:
         incident, text = self.get_object(), self.valid(CommentSerializer)["text"]
         entry = actions.comment(incident, text, self.user.username, timezone.now())
         return Response(EntrySerializer(entry).data, status.HTTP_201_CREATED)
 
-    @extend_schema(request=DismissSerializer)
-    @action(detail=True, methods=["post"])
+    @post_action(DismissSerializer)
     def dismiss(self, request: Request, **path: str) -> Response:
         """Stop waiting for failures to pass. With none left, the incident resolves."""
         incident, asked = self.get_object(), self.valid(DismissSerializer)

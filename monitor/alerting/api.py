@@ -5,7 +5,6 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, serializers, status
-from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -13,7 +12,7 @@ from alerts.incidents import silences
 from alerts.models import Silence
 from monitor.alerting.silences import Coverable, add_silence
 from monitor.models import Rule
-from projects.api.base import IdField, ProjectViewSet
+from projects.api.base import IdField, ProjectViewSet, post_action
 
 
 class SilenceSerializer(serializers.ModelSerializer[Silence]):
@@ -59,8 +58,7 @@ class Silences(mixins.ListModelMixin, mixins.RetrieveModelMixin, ProjectViewSet)
         made = add_silence(self.project, covered, self.user, timezone.now(), **asked)
         return Response(SilenceSerializer(made).data, status.HTTP_201_CREATED)
 
-    @extend_schema(request=None)
-    @action(detail=True, methods=["post"])
+    @post_action()
     def end(self, request: Request, **path: str) -> Response:
         silences.end(self.get_object(), self.user.username, timezone.now())
         return self.retrieve(request)

@@ -1,14 +1,13 @@
 from django.utils import timezone
 from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, serializers, status
-from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from monitor.backfills import backfills
 from monitor.models import Backfill
 from monitor.runs.api import StartSerializer
-from projects.api.base import ProjectViewSet
+from projects.api.base import ProjectViewSet, post_action
 
 
 class BackfillSerializer(serializers.ModelSerializer[Backfill]):
@@ -39,8 +38,7 @@ class Backfills(mixins.ListModelMixin, mixins.RetrieveModelMixin, ProjectViewSet
         backfill = backfills.start_backfill(now=timezone.now(), user=self.user, **asked)
         return Response(BackfillSerializer(backfill).data, status.HTTP_202_ACCEPTED)
 
-    @extend_schema(request=None)
-    @action(detail=True, methods=["post"])
+    @post_action()
     def cancel(self, request: Request, **path: str) -> Response:
         """Stop it. The periods that have run keep their results."""
         backfill = self.get_object()

@@ -9,7 +9,6 @@ from django.utils.translation import gettext as _
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, serializers, status, viewsets
-from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -19,7 +18,7 @@ from monitor.jobs.api import Cancellable
 from monitor.mappings import mappings
 from monitor.models import DataExport, KeptFile, SchemaComparison
 from monitor.objects.api import ObjectField
-from projects.api.base import IdField, ProjectViewSet
+from projects.api.base import IdField, ProjectViewSet, get_action, post_action
 from projects.models import Role
 from projects.web.pages import download
 
@@ -61,18 +60,15 @@ class Comparisons(mixins.ListModelMixin, mixins.RetrieveModelMixin, ProjectViewS
         job = schema_comparisons.request(self.project, asked, self.user, timezone.now())
         return Response(ComparisonSerializer(job).data, status.HTTP_202_ACCEPTED)
 
-    @extend_schema(responses={(200, "text/plain"): str})
-    @action(detail=True)
+    @get_action({(200, "text/plain"): str})
     def summary(self, request: Request, **path: str) -> HttpResponse:
         return download(schema_comparisons.report(self.get_object(), "txt"), "comparison.txt")
 
-    @extend_schema(responses={(200, "text/csv"): str})
-    @action(detail=True)
+    @get_action({(200, "text/csv"): str})
     def csv(self, request: Request, **path: str) -> HttpResponse:
         return download(schema_comparisons.report(self.get_object(), "csv"), "comparison.csv")
 
-    @extend_schema(request=SuggestPairsSerializer, responses=OpenApiTypes.OBJECT)
-    @action(detail=False, methods=["post"])
+    @post_action(SuggestPairsSerializer, OpenApiTypes.OBJECT, detail=False)
     def suggest(self, request: Request, **path: str) -> Response:
         """Keys and column pairs for a `dataset_match` rule."""
         asked = self.valid(SuggestPairsSerializer)
@@ -103,21 +99,18 @@ class Files(mixins.ListModelMixin, mixins.RetrieveModelMixin, ProjectViewSet):
     filterset_fields = ["result", "export", "kind"]
     read_role = Role.DATA_VIEWER
 
-    @extend_schema(responses={(200, "application/octet-stream"): OpenApiTypes.BINARY})
-    @action(detail=True)
+    @get_action({(200, "application/octet-stream"): OpenApiTypes.BINARY})
     def content(self, request: Request, **path: str) -> HttpResponseBase:
         return kept_files.as_download(self.get_object())
 
-    @extend_schema(parameters=[RowFilterSerializer], responses=OpenApiTypes.OBJECT)
-    @action(detail=True)
+    @get_action(OpenApiTypes.OBJECT, parameters=[RowFilterSerializer])
     def rows(self, request: Request, **path: str) -> Response:
         """Of differences: both sides' cells, in the order of the keys."""
         kept, asked = self.get_object(), self.valid(RowFilterSerializer)
         with differences.reader(kept) as read:
             return Response(asdict(read(**asked)))
 
-    @extend_schema(responses={(200, "text/csv"): str})
-    @action(detail=True)
+    @get_action({(200, "text/csv"): str})
     def csv(self, request: Request, **path: str) -> HttpResponseBase:
         """Of differences."""
         return differences.as_csv(self.get_object())

@@ -7,16 +7,14 @@ from typing import Any
 from django.conf import settings
 from django.utils import timezone
 from django_filters import rest_framework as filters
-from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, serializers, status, viewsets
-from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from monitor.gates import gates, pipelines
 from monitor.models import Task, TaskInstance
 from monitor.objects.specs import SpecSerializer, merged
-from projects.api.base import ProjectViewSet
+from projects.api.base import ProjectViewSet, post_action
 from projects.people.accounts import public_url
 
 # Only this many of a process's threads wait for a verdict. Other callers get a Retry-After.
@@ -112,10 +110,7 @@ class Tasks(ProjectViewSet, viewsets.ModelViewSet[Task]):
     def perform_destroy(self, task: Task) -> None:
         pipelines.delete_task(task)
 
-    @extend_schema(
-        request=CallSerializer, responses=dict.fromkeys(_HTTP_STATUS.values(), InstanceSerializer)
-    )
-    @action(detail=True, methods=["post"])
+    @post_action(CallSerializer, dict.fromkeys(_HTTP_STATUS.values(), InstanceSerializer))
     def gate(self, request: Request, **path: str) -> Response:
         """Check the task's data: 200 open, 409 blocked, 503 with Retry-After while it runs."""
         task, asked = self.get_object(), self.valid(CallSerializer)
@@ -140,8 +135,7 @@ class Instances(mixins.ListModelMixin, mixins.RetrieveModelMixin, ProjectViewSet
     project_field = "task__project"
     filterset_fields = ["task", "task__name", "date", "status"]
 
-    @extend_schema(request=WaiverSerializer)
-    @action(detail=True, methods=["post"])
+    @post_action(WaiverSerializer)
     def waive(self, request: Request, **path: str) -> Response:
         """Let the next attempt for this task and date open, unless a failure is new or worse."""
         instance = self.get_object()

@@ -7,7 +7,6 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, serializers, status
-from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -15,7 +14,7 @@ from monitor.insights import lookups, profiles
 from monitor.jobs.api import Cancellable
 from monitor.models import Lookup, Profile, Result
 from monitor.objects.api import ObjectField
-from projects.api.base import IdField, ProjectViewSet
+from projects.api.base import IdField, ProjectViewSet, get_action, post_action
 from projects.models import Role
 from projects.web.pages import download
 
@@ -58,26 +57,22 @@ class Profiles(mixins.ListModelMixin, mixins.RetrieveModelMixin, ProjectViewSet,
         job = profiles.request(self.valid(StartProfileSerializer)["object"], timezone.now())
         return Response(ProfileSerializer(job).data, status.HTTP_202_ACCEPTED)
 
-    @extend_schema(responses={(200, "text/markdown"): str})
-    @action(detail=True)
+    @get_action({(200, "text/markdown"): str})
     def markdown(self, request: Request, **path: str) -> HttpResponse:
         return download(profiles.report(self.get_object(), "md"), "profile.md")
 
-    @extend_schema(responses={(200, "text/csv"): str})
-    @action(detail=True)
+    @get_action({(200, "text/csv"): str})
     def csv(self, request: Request, **path: str) -> HttpResponse:
         return download(profiles.report(self.get_object(), "csv"), "profile.csv")
 
-    @extend_schema(parameters=[AddSuggestedSerializer], responses={(200, "application/yaml"): str})
-    @action(detail=True, url_path="rule-file")
+    @get_action({(200, "application/yaml"): str}, parameters=[AddSuggestedSerializer])
     def rule_file(self, request: Request, **path: str) -> HttpResponse:
         """The rules that `add-rules` would add."""
         shared = self.valid(AddSuggestedSerializer)
         choices = self._choices(shared.pop("names", None))
         return download(profiles.rule_file(choices, shared), "rules.yaml")
 
-    @extend_schema(request=AddSuggestedSerializer, responses={201: AddedSerializer})
-    @action(detail=True, methods=["post"], url_path="add-rules")
+    @post_action(AddSuggestedSerializer, {201: AddedSerializer})
     def add_rules(self, request: Request, **path: str) -> Response:
         """Add suggested rules. One that the object has already is passed over."""
         shared = self.valid(AddSuggestedSerializer)
@@ -134,7 +129,6 @@ class Lookups(mixins.RetrieveModelMixin, ProjectViewSet):
         job = lookups.request(result, asked["kind"], timezone.now(), asked.get("segment"))
         return Response(LookupSerializer(job).data, status.HTTP_202_ACCEPTED)
 
-    @extend_schema(responses={(200, "text/csv"): str})
-    @action(detail=True)
+    @get_action({(200, "text/csv"): str})
     def csv(self, request: Request, **path: str) -> HttpResponse:
         return download(lookups.rows_as_csv(self.get_object()), "failing-rows.csv")

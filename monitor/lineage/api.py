@@ -1,8 +1,6 @@
 from typing import Any
 
-from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
-from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -10,7 +8,7 @@ from alerts.models import Incident
 from monitor.lineage.graph import Graph
 from monitor.lineage.statuses import STATUSES, Related, surroundings
 from monitor.models import MonitoredObject
-from projects.api.base import ProjectViewSet
+from projects.api.base import ProjectViewSet, get_action
 
 
 class ExposureSerializer(serializers.Serializer[Any]):
@@ -44,7 +42,7 @@ class ObjectLineage(ProjectViewSet):
     serializer_class = LineageSerializer
     filter_backends = []
 
-    @action(detail=True)
+    @get_action()
     def lineage(self, request: Request, **path: str) -> Response:
         """All that feeds it, and all that it feeds. The nearest come first."""
         around = surroundings(Graph(self.project), self.get_object().subject)
@@ -56,10 +54,8 @@ class IncidentLineage(ProjectViewSet):
     serializer_class = RelatedSerializer
     filter_backends = []
 
-    @extend_schema(responses=RelatedSerializer(many=True))
-    @action(detail=True)
+    @get_action(RelatedSerializer(many=True))
     def downstream(self, request: Request, **path: str) -> Response:
         """What it affects: the exposures, then the tables that fail too, and then the rest."""
         around = surroundings(Graph(self.project), self.get_object().within)
-        page = self.paginate_queryset(around.affected if around else [])
-        return self.get_paginated_response(RelatedSerializer(page, many=True).data)
+        return self.paged(around.affected if around else [], RelatedSerializer)

@@ -4,15 +4,13 @@ from typing import Any
 
 from django.utils import timezone
 from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import extend_schema
 from rest_framework import parsers, serializers, status
-from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from monitor.mappings import mappings
 from monitor.objects.api import ObjectField
-from projects.api.base import ProjectViewSet
+from projects.api.base import ProjectViewSet, post_action
 
 
 class PreviewSerializer(serializers.Serializer[Any]):
@@ -28,16 +26,19 @@ class MappingFileSerializer(serializers.Serializer[Any]):
 class Mappings(ProjectViewSet):
     """To keep a mapping, set `rename` on the object."""
 
-    @extend_schema(request=PreviewSerializer, responses=OpenApiTypes.OBJECT)
-    @action(detail=False, methods=["post"])
+    @post_action(PreviewSerializer, OpenApiTypes.OBJECT, detail=False)
     def preview(self, request: Request, **path: str) -> Response:
         """Each column's old and new name, and the first rows."""
         asked = self.valid(PreviewSerializer)
         rename = mappings.read_rename(asked["rename"])
         return Response(mappings.preview(asked["object"], rename, timezone.now()))
 
-    @extend_schema(request=MappingFileSerializer, responses={201: OpenApiTypes.OBJECT})
-    @action(detail=False, methods=["post"], parser_classes=[parsers.MultiPartParser])
+    @post_action(
+        MappingFileSerializer,
+        {201: OpenApiTypes.OBJECT},
+        detail=False,
+        parser_classes=[parsers.MultiPartParser],
+    )
     def upload(self, request: Request, **path: str) -> Response:
         """Keep a mapping file among the uploads. The answer has what `rename` calls it."""
         name = mappings.upload(

@@ -3,9 +3,7 @@ from typing import Any
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, status, viewsets
-from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -16,7 +14,7 @@ from monitor.objects.specs import SpecSerializer, merged
 from monitor.overview.listing import ObjectFilter, with_counts
 from monitor.rules import visibility
 from monitor.scores import scoring
-from projects.api.base import IdField, ProjectViewSet
+from projects.api.base import UNPAGED, IdField, ProjectViewSet, get_action, post_action
 
 
 class ObjectField(serializers.PrimaryKeyRelatedField[MonitoredObject]):
@@ -73,37 +71,27 @@ class Objects(ProjectViewSet, viewsets.ModelViewSet[MonitoredObject]):
     def perform_destroy(self, monitored: MonitoredObject) -> None:
         objects.delete_object(monitored, timezone.now())
 
-    @extend_schema(request=TablesSerializer, responses={201: ObjectSerializer(many=True)})
-    @action(
-        detail=False,
-        methods=["post"],
-        url_path="add-tables",
-        pagination_class=None,
-        filter_backends=[],
-    )
+    @post_action(TablesSerializer, {201: ObjectSerializer(many=True)}, detail=False, **UNPAGED)
     def add_tables(self, request: Request, **path: str) -> Response:
         """Monitor several tables. One that is monitored already is left as it is."""
         asked = self.valid(TablesSerializer)
         added = objects.add_tables(self.project, asked["source"], asked["tables"], timezone.now())
         return Response(self.get_serializer(added, many=True).data, status.HTTP_201_CREATED)
 
-    @extend_schema(request=SheetsSerializer, responses={201: ObjectSerializer(many=True)})
-    @action(detail=True, methods=["post"], pagination_class=None, filter_backends=[])
+    @post_action(SheetsSerializer, {201: ObjectSerializer(many=True)}, **UNPAGED)
     def sheets(self, request: Request, **path: str) -> Response:
         """Monitor these sheets of its workbook, each as an object."""
         monitored = self.get_object()
         added = monitor_sheets(monitored, self.valid(SheetsSerializer)["sheets"], timezone.now())
         return Response(self.get_serializer(added, many=True).data, status.HTTP_201_CREATED)
 
-    @extend_schema(request=None, responses={202: None})
-    @action(detail=True, methods=["post"])
+    @post_action(responses={202: None})
     def inspect(self, request: Request, **path: str) -> Response:
         """Read its columns and recognise its partitions again."""
         inspection.request(self.get_object(), timezone.now())
         return Response(status=status.HTTP_202_ACCEPTED)
 
-    @extend_schema(responses=OpenApiTypes.OBJECT)
-    @action(detail=True)
+    @get_action(OpenApiTypes.OBJECT)
     def scores(self, request: Request, **path: str) -> Response:
         """Of its rules' latest results: overall, by dimension, and by column and dimension."""
         grid = scoring.grid(self.get_object())

@@ -3,9 +3,7 @@ from typing import Any
 from django.db.models import prefetch_related_objects
 from django.shortcuts import get_object_or_404
 from django.utils import timezone
-from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, status, viewsets
-from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -14,7 +12,7 @@ from monitor.objects.api import ObjectField
 from monitor.objects.specs import SpecSerializer, merged
 from monitor.project_templates import project_templates
 from monitor.rules.api import RuleSerializer
-from projects.api.base import IdField, ProjectViewSet
+from projects.api.base import UNPAGED, IdField, ProjectViewSet, post_action
 
 
 class TemplateSerializer(SpecSerializer):
@@ -60,8 +58,7 @@ class Templates(ProjectViewSet, viewsets.ModelViewSet[ProjectTemplate]):
     serializer_class = TemplateSerializer
     filterset_fields = ["name"]
 
-    @extend_schema(request=ApplyTemplateSerializer, responses={201: RuleSerializer(many=True)})
-    @action(detail=True, methods=["post"], pagination_class=None, filter_backends=[])
+    @post_action(ApplyTemplateSerializer, {201: RuleSerializer(many=True)}, **UNPAGED)
     def apply(self, request: Request, **path: str) -> Response:
         """Make a rule from it on each of the objects: on all of them, or on none."""
         template, asked = self.get_object(), self.valid(ApplyTemplateSerializer)

@@ -2,9 +2,7 @@ from typing import Any
 
 from django.utils import timezone
 from django.utils.translation import gettext as _
-from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, viewsets
-from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -15,7 +13,7 @@ from monitor.objects.specs import SpecSerializer, merged
 from monitor.overview.listing import RuleFilter
 from monitor.rules import rules, visibility
 from monitor.schedules import upcoming
-from projects.api.base import ProjectViewSet
+from projects.api.base import ProjectViewSet, get_action, post_action
 from projects.audit.api import AuditEntrySerializer
 
 
@@ -82,24 +80,21 @@ class Rules(ProjectViewSet, viewsets.ModelViewSet[Rule]):
     def perform_destroy(self, rule: Rule) -> None:
         rules.delete_rules([rule], timezone.now())
 
-    @extend_schema(request=SqlCheckSerializer, responses=RenderedSerializer)
-    @action(detail=False, methods=["post"], url_path="check-sql")
+    @post_action(SqlCheckSerializer, RenderedSerializer, detail=False)
     def check_sql(self, request: Request, **path: str) -> Response:
         """A rule's SQL as the source would get it, or 400 with the cause. Nothing is saved."""
         spec = self.valid(SqlCheckSerializer)
         monitored, date = spec.pop("object"), spec.pop("date")
         return Response({"sql": rules.check_sql(monitored, spec, date, timezone.now())})
 
-    @extend_schema(request=ScheduleSerializer, responses=SchedulePreviewSerializer)
-    @action(detail=False, methods=["post"], url_path="preview-schedule")
+    @post_action(ScheduleSerializer, SchedulePreviewSerializer, detail=False)
     def preview_schedule(self, request: Request, **path: str) -> Response:
         """A schedule in words, and its next runs with the rows that each would read."""
         spec = self.valid(ScheduleSerializer)
         found = upcoming.preview(spec.pop("object"), spec, timezone.now())
         return Response(SchedulePreviewSerializer(found).data)
 
-    @extend_schema(responses=AuditEntrySerializer(many=True))
-    @action(detail=True, filter_backends=[])
+    @get_action(AuditEntrySerializer(many=True), filter_backends=[])
     def changes(self, request: Request, **path: str) -> Response:
         """Its change history, newest first."""
         entries = self.project.audit_entries.filter(subject=self.get_object().subject)

@@ -4,7 +4,6 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, serializers, status
-from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -15,7 +14,7 @@ from monitor.models import Result, ResultsExport, Run
 from monitor.objects.api import ObjectField
 from monitor.rules import rules, visibility
 from monitor.runs import normal_values, runs
-from projects.api.base import IdField, ProjectViewSet
+from projects.api.base import IdField, ProjectViewSet, post_action
 
 _FOR_DATA_VIEWERS = ("details", "failing_rows_sql", "statements")
 
@@ -122,16 +121,14 @@ class Runs(mixins.ListModelMixin, mixins.RetrieveModelMixin, ProjectViewSet):
         run = runs.start_run(now=timezone.now(), user=self.user, **self.valid(StartSerializer))
         return Response(RunSerializer(run).data, status.HTTP_202_ACCEPTED)
 
-    @extend_schema(request=None)
-    @action(detail=True, methods=["post"])
+    @post_action()
     def cancel(self, request: Request, **path: str) -> Response:
         """Stop it, and its query on the source. It stores no results."""
         run = self.get_object()
         runs.cancel_run(run, timezone.now())
         return Response(RunSerializer(run).data)
 
-    @extend_schema(request=None, responses={202: None})
-    @action(detail=True, methods=["post"], url_path="retry-export")
+    @post_action(responses={202: None})
     def retry_export(self, request: Request, **path: str) -> Response:
         """Try again to append its results to the results table. No row is added twice."""
         results_export.retry(self.get_object(), timezone.now())
@@ -151,8 +148,7 @@ class Results(mixins.ListModelMixin, mixins.RetrieveModelMixin, ProjectViewSet):
             return self.queryset.filter(run__project=self.project)
         return super().get_queryset()
 
-    @extend_schema(request=None)
-    @action(detail=True, methods=["post", "delete"])
+    @post_action(methods=["post", "delete"])
     def normal(self, request: Request, **path: str) -> Response:
         """Mark a value that a dynamic threshold alarmed on as normal. DELETE takes that back."""
         result = self.get_object()
@@ -161,8 +157,7 @@ class Results(mixins.ListModelMixin, mixins.RetrieveModelMixin, ProjectViewSet):
         )
         return Response(self.get_serializer(result).data)
 
-    @extend_schema(request=None, responses={204: None})
-    @action(detail=True, methods=["post"], url_path="accept-columns")
+    @post_action(responses={204: None})
     def accept_columns(self, request: Request, **path: str) -> Response:
         """Make the columns that a `schema` rule found the ones that it expects."""
         rules.accept_columns(self.get_object())

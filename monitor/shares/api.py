@@ -1,9 +1,7 @@
 from typing import Any
 
 from django.db.models import QuerySet
-from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, serializers
-from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -11,8 +9,9 @@ from monitor.models import Result, Share
 from monitor.objects.api import ObjectField
 from monitor.runs.api import VerdictSerializer
 from monitor.shares import sharing
-from projects.api.base import ProjectViewSet, SignedInViewSet
+from projects.api.base import ListCreateDestroy, ProjectViewSet, SignedInViewSet, get_action
 from projects.models import Role
+from projects.people.api import password_link_field
 
 
 class ShareSerializer(serializers.Serializer[Share]):
@@ -20,12 +19,7 @@ class ShareSerializer(serializers.Serializer[Share]):
     object = ObjectField()
     username = serializers.CharField(source="user.username", max_length=150)
     email = serializers.EmailField(source="user.email", required=False, write_only=True)
-    password_link = serializers.CharField(
-        read_only=True,
-        required=False,
-        allow_null=True,
-        help_text="Given once, when the user is new.",
-    )
+    password_link = password_link_field()
 
     def create(self, data: dict[str, Any]) -> Share:
         given, link = sharing.share(data["object"], **data["user"])
@@ -33,9 +27,7 @@ class ShareSerializer(serializers.Serializer[Share]):
         return given
 
 
-class Shares(
-    mixins.ListModelMixin, mixins.CreateModelMixin, mixins.DestroyModelMixin, ProjectViewSet
-):
+class Shares(ListCreateDestroy, ProjectViewSet):
     """Who outside the project sees which object's results."""
 
     queryset = Share.objects.select_related("user")
@@ -70,8 +62,6 @@ class Shared(mixins.ListModelMixin, SignedInViewSet):
     def get_queryset(self) -> QuerySet[Share]:
         return Share.objects.filter(user=self.user.pk).select_related("object__project")
 
-    @extend_schema(responses=SharedResultSerializer(many=True))
-    @action(detail=True)
+    @get_action(SharedResultSerializer(many=True))
     def results(self, request: Request, **path: str) -> Response:
-        page = self.paginate_queryset(sharing.shared_results(self.get_object()))
-        return self.get_paginated_response(SharedResultSerializer(page, many=True).data)
+        return self.paged(sharing.shared_results(self.get_object()), SharedResultSerializer)

@@ -1,15 +1,20 @@
 from typing import Any
 
 from django.utils.translation import gettext as _
-from drf_spectacular.utils import extend_schema, inline_serializer
+from drf_spectacular.utils import inline_serializer
 from rest_framework import mixins, serializers, viewsets
-from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from monitor.models import Grant, Source
 from monitor.sources import browsing, sources
-from projects.api.base import ProjectViewSet, SiteAdminViewSet
+from projects.api.base import (
+    ListCreateDestroy,
+    ProjectViewSet,
+    SiteAdminViewSet,
+    get_action,
+    post_action,
+)
 from projects.models import Project, Role
 from projects.people.access import require_site_admin
 
@@ -68,8 +73,7 @@ class Sources(SiteAdminViewSet, viewsets.ModelViewSet[Source]):
     queryset = Source.objects.filter(uploads_of=None)
     serializer_class = SourceSerializer
 
-    @extend_schema(request=None)
-    @action(detail=True, methods=["post"])
+    @post_action()
     def test(self, request: Request, **path: str) -> Response:
         """Connect, and run the self-test. The answer is 400, with the cause, if it cannot."""
         source = self.get_object()
@@ -77,9 +81,9 @@ class Sources(SiteAdminViewSet, viewsets.ModelViewSet[Source]):
         source.save(update_fields=sources.FOUND)
         return Response(SourceSerializer(source).data)
 
-    @extend_schema(
-        request=AddressSerializer,
-        responses=inline_serializer(
+    @post_action(
+        AddressSerializer,
+        inline_serializer(
             "Reached",
             {
                 "schemas": names(),
@@ -87,8 +91,8 @@ class Sources(SiteAdminViewSet, viewsets.ModelViewSet[Source]):
                 "self_test_failures": names(),
             },
         ),
+        detail=False,
     )
-    @action(detail=False, methods=["post"], url_path="test-url")
     def test_url(self, request: Request, **path: str) -> Response:
         """Connect to one that is not saved. The answer is 400, with the cause, if that fails."""
         source = Source(name="default")
@@ -111,9 +115,7 @@ class GrantSerializer(serializers.ModelSerializer[Grant]):
         return sources.grant(**data)
 
 
-class Grants(
-    mixins.ListModelMixin, mixins.CreateModelMixin, mixins.DestroyModelMixin, SiteAdminViewSet
-):
+class Grants(ListCreateDestroy, SiteAdminViewSet):
     """Which projects may read which sources. Granting again replaces the grant."""
 
     queryset = Grant.objects.filter(source__uploads_of=None).select_related("project")
@@ -158,11 +160,10 @@ class ProjectSources(mixins.ListModelMixin, mixins.CreateModelMixin, ProjectView
         if self.action == "create":
             require_site_admin(self.user)
 
-    @extend_schema(
+    @get_action(
+        inline_serializer("Catalogue", {"schemas": names(), "tables": names()}),
         parameters=[BrowseSerializer],
-        responses=inline_serializer("Catalogue", {"schemas": names(), "tables": names()}),
     )
-    @action(detail=True)
     def tables(self, request: Request, **path: str) -> Response:
         """The granted schemas, and the tables of one or those that match a fuzzy search."""
         asked = self.valid(BrowseSerializer)

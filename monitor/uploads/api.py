@@ -1,11 +1,11 @@
 from typing import Any
 
 from django.utils import timezone
-from rest_framework import mixins, parsers, serializers
+from rest_framework import parsers, serializers
 
 from monitor.models import Upload
 from monitor.uploads import uploads
-from projects.api.base import ProjectViewSet
+from projects.api.base import ListCreateDestroy, ProjectViewSet
 
 
 class UploadSerializer(serializers.ModelSerializer[Upload]):
@@ -42,9 +42,7 @@ class UploadSerializer(serializers.ModelSerializer[Upload]):
         return upload
 
 
-class Uploads(
-    mixins.ListModelMixin, mixins.CreateModelMixin, mixins.DestroyModelMixin, ProjectViewSet
-):
+class Uploads(ListCreateDestroy, ProjectViewSet):
     """Files sent as multipart forms. Each is a table of the project's source `uploads`."""
 
     queryset = Upload.objects.all()

@@ -2,9 +2,7 @@ from typing import Any
 
 from django.utils import timezone
 from django_filters import rest_framework as filters
-from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, serializers, status, viewsets
-from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -15,7 +13,7 @@ from monitor.objects.specs import SpecSerializer, merged
 from monitor.rules import visibility
 from monitor.rules.api import RuleSerializer
 from monitor.watches import findings, watches
-from projects.api.base import ProjectViewSet
+from projects.api.base import ProjectViewSet, post_action
 from projects.models import Role
 
 
@@ -46,8 +44,7 @@ class Watches(ProjectViewSet, viewsets.ModelViewSet[Watch]):
     def perform_destroy(self, watch: Watch) -> None:
         watches.delete_watch(watch, timezone.now())
 
-    @extend_schema(request=None, responses={202: WatchSerializer})
-    @action(detail=True, methods=["post"])
+    @post_action(responses={202: WatchSerializer})
     def run(self, request: Request, **path: str) -> Response:
         """Look for new and dropped tables, and run each table's rule."""
         watches.run_now(watch := self.get_object(), self.user, timezone.now())
@@ -134,37 +131,32 @@ class Findings(mixins.ListModelMixin, mixins.RetrieveModelMixin, ProjectViewSet)
     filterset_class = FindingFilter
     roles = {"rows": Role.DATA_VIEWER}
 
-    @extend_schema(request=None)
-    @action(detail=True, methods=["post"])
+    @post_action()
     def normal(self, request: Request, **path: str) -> Response:
         """This is normal: Weir learns from its period."""
         findings.mark_normal([finding := self.get_object()], self.user, timezone.now())
         return Response(self.get_serializer(finding).data)
 
-    @extend_schema(request=None)
-    @action(detail=True, methods=["post"])
+    @post_action()
     def ignore(self, request: Request, **path: str) -> Response:
         """Stop watching this signal, in this column and segment of its table."""
         findings.ignore(finding := self.get_object(), self.user, timezone.now())
         return Response(self.get_serializer(finding).data)
 
-    @extend_schema(request=None)
-    @action(detail=True, methods=["post"])
+    @post_action()
     def reopen(self, request: Request, **path: str) -> Response:
         """Undo `normal` or `ignore`."""
         findings.reopen(finding := self.get_object(), self.user, timezone.now())
         return Response(self.get_serializer(finding).data)
 
-    @extend_schema(request=None, responses={201: RuleSerializer})
-    @action(detail=True, methods=["post"])
+    @post_action(responses={201: RuleSerializer})
     def rule(self, request: Request, **path: str) -> Response:
         """Make it a rule."""
         made = findings.make_rule(self.get_object(), self.user, timezone.now())
         shown = RuleSerializer(made, context=self.get_serializer_context())
         return Response(shown.data, status.HTTP_201_CREATED)
 
-    @extend_schema(request=None, responses={202: LookupSerializer})
-    @action(detail=True, methods=["post"])
+    @post_action(responses={202: LookupSerializer})
     def rows(self, request: Request, **path: str) -> Response:
         """Fetch its rows. Read the lookup until its `state` is done."""
         job = findings.request_rows(self.get_object(), timezone.now())

@@ -1,18 +1,27 @@
 """What the API's views are built on."""
 
+from collections.abc import Callable
 from typing import Any, ClassVar, NoReturn, cast
 
 from django.conf import settings
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.utils.translation import gettext as _
-from rest_framework import exceptions, permissions, routers, serializers, viewsets
+from drf_spectacular.utils import extend_schema
+from rest_framework import exceptions, mixins, permissions, routers, serializers, viewsets
+from rest_framework.decorators import action
+from rest_framework.fields import empty
 from rest_framework.request import Request
+from rest_framework.response import Response
 
 from projects.audit import audit
 from projects.models import Project, Role, Token, User
 from projects.people.access import authorise, require_site_admin
 from projects.store.writes import undone
+
+Decorator = Callable[[Any], Any]
+# For an action that answers with a whole list.
+UNPAGED: dict[str, Any] = {"pagination_class": None, "filter_backends": []}
 
 
 class IdField(serializers.IntegerField):
@@ -61,6 +70,10 @@ class SignedInViewSet(viewsets.GenericViewSet[Any]):
         asked.is_valid(raise_exception=True)
         return dict(asked.validated_data)
 
+    def paged(self, rows: Any, serializer: type[serializers.Serializer[Any]]) -> Response:
+        """The page of the rows that the request asks for."""
+        return self.get_paginated_response(serializer(self.paginate_queryset(rows), many=True).data)
+
 
 class SiteAdminViewSet(SignedInViewSet):
     def check_permissions(self, request: Request) -> None:
@@ -92,6 +105,29 @@ class ProjectViewSet(SignedInViewSet):
         rows = super().get_queryset()
         is_request = hasattr(self, "project")
         return rows.filter(**{self.project_field: self.project}) if is_request else rows.none()
+
+
+class ListCreateDestroy(mixins.ListModelMixin, mixins.CreateModelMixin, mixins.DestroyModelMixin):
+    """For rows that are added and removed, but never changed."""
+
+
+def get_action(responses: Any = empty, parameters: Any = None, **options: Any) -> Decorator:
+    """A GET on one row, and what the schema says of it. `options` are those of DRF's `action`."""
+    return _action(extend_schema(parameters=parameters, responses=responses), options)
+
+
+def post_action(body: Any = None, responses: Any = empty, **options: Any) -> Decorator:
+    """The same for a POST."""
+    described = extend_schema(request=body, responses=responses)
+    return _action(described, {"methods": ["post"]} | options)
+
+
+def _action(described: Decorator, options: dict[str, Any]) -> Decorator:
+    def decorate(view: Any) -> Any:
+        usual = {"detail": True, "url_path": view.__name__.replace("_", "-")}
+        return described(action(**usual | options)(view))
+
+    return decorate
 
 
 def routes(**viewsets_by_path: type[viewsets.ViewSetMixin]) -> list[Any]:

@@ -8,12 +8,17 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 from drf_spectacular.utils import extend_schema, inline_serializer
 from rest_framework import mixins, serializers, status, viewsets
-from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from checks.time.calendars import Calendar
-from projects.api.base import ProjectViewSet, SignedInViewSet, SiteAdminViewSet
+from projects.api.base import (
+    ListCreateDestroy,
+    ProjectViewSet,
+    SignedInViewSet,
+    SiteAdminViewSet,
+    post_action,
+)
 from projects.models import GroupRole, Membership, Project, Role, Token, User
 from projects.people import accounts
 from projects.people.access import authorise, require_site_admin
@@ -69,15 +74,25 @@ class Projects(
             authorise(self.user, self.kwargs["project"], Role.ADMIN)
 
 
-class MemberSerializer(serializers.ModelSerializer[Membership]):
+def password_link_field() -> serializers.CharField:
+    help_text = "Given once, when the user is new."
+    return serializers.CharField(
+        read_only=True, required=False, allow_null=True, help_text=help_text
+    )
+
+
+class MembershipSerializer(serializers.ModelSerializer[Membership]):
+    def update(self, membership: Membership, data: dict[str, Any]) -> Membership:
+        if "user" in data:
+            raise serializers.ValidationError(_("Only a member's role can change."))
+        accounts.change_role(membership, data.get("role", membership.role))
+        return membership
+
+
+class MemberSerializer(MembershipSerializer):
     username = serializers.CharField(source="user.username", max_length=150)
     email = serializers.EmailField(source="user.email", required=False)
-    password_link = serializers.CharField(
-        read_only=True,
-        required=False,
-        allow_null=True,
-        help_text="Given once, when the user is new.",
-    )
+    password_link = password_link_field()
 
     class Meta:
         model = Membership
@@ -89,20 +104,8 @@ class MemberSerializer(serializers.ModelSerializer[Membership]):
         vars(membership)["password_link"] = link or None
         return membership
 
-    def update(self, membership: Membership, data: dict[str, Any]) -> Membership:
-        if "user" in data:
-            raise serializers.ValidationError(_("Only a member's role can change."))
-        accounts.change_role(membership, data.get("role", membership.role))
-        return membership
 
-
-class Members(
-    mixins.ListModelMixin,
-    mixins.CreateModelMixin,
-    mixins.UpdateModelMixin,
-    mixins.DestroyModelMixin,
-    ProjectViewSet,
-):
+class Members(ListCreateDestroy, mixins.UpdateModelMixin, ProjectViewSet):
     """The project's members. Adding an unknown username with an email address invites them."""
 
     queryset = Membership.objects.filter(user__service_of=None).select_related("user")
@@ -204,9 +207,7 @@ class TokenSerializer(serializers.ModelSerializer[Token]):
         return token
 
 
-class Tokens(
-    mixins.ListModelMixin, mixins.CreateModelMixin, mixins.DestroyModelMixin, SignedInViewSet
-):
+class Tokens(ListCreateDestroy, SignedInViewSet):
     """Your own API tokens."""
 
     queryset = Token.objects.none()
@@ -249,23 +250,18 @@ class Users(
     serializer_class = UserSerializer
     filterset_fields = ["username", "is_active"]
 
-    @extend_schema(
-        request=None, responses=inline_serializer("Link", {"link": serializers.URLField()})
-    )
-    @action(detail=True, methods=["post"], url_path="password-link")
+    @post_action(responses=inline_serializer("Link", {"link": serializers.URLField()}))
     def password_link(self, request: Request, **path: str) -> Response:
         """A link with which the user sets a new password. It works once, for three days."""
         return Response({"link": accounts.issue_password_link(self.get_object())})
 
-    @extend_schema(request=None, responses={204: None})
-    @action(detail=True, methods=["post"], url_path="remove-second-factor")
+    @post_action(responses={204: None})
     def remove_second_factor(self, request: Request, **path: str) -> Response:
         """For a user who has lost both their authenticator app and their recovery codes."""
         second_factors.remove(accounts.other_than(self.user, self.get_object()))
         return Response(status=status.HTTP_204_NO_CONTENT)
 
-    @extend_schema(request=None, responses={204: None})
-    @action(detail=True, methods=["post"])
+    @post_action(responses={204: None})
     def disconnect(self, request: Request, **path: str) -> Response:
         """Part the user from their identity at the sign-on provider. Their tokens are revoked."""
         identities.disconnect(accounts.other_than(self.user, self.get_object()))

@@ -1,17 +1,15 @@
 from typing import Any
 
-from django.utils.translation import gettext as _
-from rest_framework import mixins, serializers, viewsets
+from rest_framework import serializers, viewsets
 from rest_framework.request import Request
 
-from projects.api.base import ProjectViewSet
+from projects.api.base import ListCreateDestroy, ProjectViewSet
 from projects.models import Membership, Role, Token, User
-from projects.people import accounts
-from projects.people.api import TokenSerializer
+from projects.people.api import MembershipSerializer, TokenSerializer
 from projects.service_accounts import service_accounts
 
 
-class ServiceAccountSerializer(serializers.ModelSerializer[Membership]):
+class ServiceAccountSerializer(MembershipSerializer):
     name = serializers.CharField(source="user.service_name", max_length=50)
     username = serializers.CharField(source="user.username", read_only=True)
     is_active = serializers.BooleanField(source="user.is_active", read_only=True)
@@ -23,12 +21,6 @@ class ServiceAccountSerializer(serializers.ModelSerializer[Membership]):
     def create(self, data: dict[str, Any]) -> Membership:
         project, name = self.context["view"].project, data["user"]["service_name"]
         return service_accounts.create(project, name, data.get("role", Role.EDITOR))
-
-    def update(self, account: Membership, data: dict[str, Any]) -> Membership:
-        if "user" in data:
-            raise serializers.ValidationError(_("Only a member's role can change."))
-        accounts.change_role(account, data.get("role", account.role))
-        return account
 
 
 class _AdminViewSet(ProjectViewSet):
@@ -53,9 +45,7 @@ class ServiceAccounts(_AdminViewSet, viewsets.ModelViewSet[Membership]):
         service_accounts.delete(account)
 
 
-class ServiceTokens(
-    mixins.ListModelMixin, mixins.CreateModelMixin, mixins.DestroyModelMixin, _AdminViewSet
-):
+class ServiceTokens(ListCreateDestroy, _AdminViewSet):
     """A service account's tokens. They go on working when whoever made them leaves."""
 
     queryset = Token.objects.all()
