@@ -52,7 +52,7 @@ def fill(warehouse: str, days: int) -> None:
     for name in (entry["task"] for entry in entries):
         project.tasks.create(name=name)
     content = json.dumps({"objects": entries}).encode()
-    applying.apply(project, read_rules(content, "rules").objects, user, timezone.now())
+    applying.apply_file(project, read_rules(content, "rules"), user, timezone.now())
     Inspection.objects.filter(object__gt=1).delete()
     for day in dates:
         gates.call(Task.objects.get(name="load"), day, "1", user, timezone.now())

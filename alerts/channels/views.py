@@ -4,7 +4,6 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext as _
-from django.views.decorators.http import require_POST
 
 from alerts.channels import setup
 from alerts.channels.forms import ChannelForm
@@ -12,7 +11,7 @@ from alerts.channels.kinds import KINDS
 from alerts.delivery import outbox
 from alerts.models import Channel, Delivery
 from projects.models import Role
-from projects.people.access import ProjectRequest, project_view
+from projects.people.access import ProjectRequest, project_action, project_view
 from projects.web.forms import errors_onto, posted
 from projects.web.new_secrets import new_secret, show_secret
 from projects.web.pages import confirm, form_page, outcome_shown, page_of
@@ -53,8 +52,7 @@ def edit(request: ProjectRequest, pk: int) -> HttpResponse:
     return _edit(request, channel, _("Edit {name}").format(name=channel))
 
 
-@require_POST
-@project_view(Role.ADMIN)
+@project_action(Role.ADMIN)
 def send_test(request: ProjectRequest, pk: int) -> HttpResponse:
     channel = _find(request, pk)
     with outcome_shown(request, _("A test message is on its way.")):
@@ -62,8 +60,7 @@ def send_test(request: ProjectRequest, pk: int) -> HttpResponse:
     return redirect(channel)
 
 
-@require_POST
-@project_view(Role.ADMIN)
+@project_action(Role.ADMIN)
 def verify(request: ProjectRequest, pk: int) -> HttpResponse:
     channel = _find(request, pk)
     with outcome_shown(request, _("The receiver answered the challenge.")):
@@ -71,8 +68,7 @@ def verify(request: ProjectRequest, pk: int) -> HttpResponse:
     return redirect(channel)
 
 
-@require_POST
-@project_view(Role.ADMIN)
+@project_action(Role.ADMIN)
 def send_again(request: ProjectRequest, pk: int) -> HttpResponse:
     delivery = get_object_or_404(Delivery, channel__project=request.project, pk=pk)
     with outcome_shown(request, _("The message is on its way.")):

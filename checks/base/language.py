@@ -46,6 +46,12 @@ def first_few(names: Sequence[object], most: int = 5) -> str:
     return _("{names} and {more:,} more").format(names=listed, more=more) if more > 0 else listed
 
 
+def first_lines(lines: Sequence[str], most: int) -> list[str]:
+    """Where some are left out, a last line counts them."""
+    more = len(lines) - most
+    return [*lines[:most], *[_("And {count:,} more.").format(count=more)] * (more > 0)]
+
+
 def either(words: Iterable[str]) -> str:
     return _(" or ").join(words)
 

@@ -14,7 +14,7 @@ from pydantic import ValidationError
 
 from checks.base.errors import InputError
 from checks.base.fields import Location, problems
-from checks.base.language import _
+from checks.base.language import _, first_lines
 
 MAX_BYTES = 10 * 2**20
 MAX_DEPTH = 32
@@ -55,9 +55,7 @@ class Document:
 
 
 def refusal_of(lines: list[str]) -> InputError:
-    more = len(lines[_PROBLEMS_SHOWN:])
-    rest = [_("And {count:,} more.").format(count=more)] if more else []
-    return InputError("\n".join([*lines[:_PROBLEMS_SHOWN], *rest]))
+    return InputError("\n".join(first_lines(lines, _PROBLEMS_SHOWN)))
 
 
 def decode(content: bytes, file: str, most_bytes: int = MAX_BYTES) -> str:

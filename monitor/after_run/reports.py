@@ -9,6 +9,7 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from alerts.incidents import incidents
+from checks.base.language import first_lines
 from checks.judge.results import Status
 from checks.rules.actions import Report
 from checks.run.result_rows import log_lines
@@ -68,6 +69,4 @@ def _lines(run: Run, report: Report, rows: Sequence[Result]) -> list[str]:
         for name in in_order(dimensions)
     ]
     failing = [f"{row}: {row.message}" for row in rows if row.fails]
-    more = len(failing) - _FAILURES_LISTED
-    lines += ["", *failing[:_FAILURES_LISTED]] if failing else []
-    return lines + [_("And {more:,} more.").format(more=more)] * (more > 0)
+    return [*lines, "", *first_lines(failing, _FAILURES_LISTED)] if failing else lines

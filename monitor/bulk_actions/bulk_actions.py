@@ -10,6 +10,7 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from checks.base.grouping import grouped
+from checks.base.language import first_lines
 from checks.time.partitions import parse_partition
 from monitor.models import MonitoredObject, Rule, Run
 from monitor.objects.objects import PARTITION_KEYS, require_fit
@@ -40,10 +41,8 @@ def edit(project: Project, rules: Sequence[Rule], now: datetime, **keys: str | N
             changes.append((rule, _edited(rule, keys)))
         except ValidationError as error:
             refusals.append(f"{rule.full_name}: {' '.join(error.messages)}")
-    if more := len(refusals[_REFUSALS_SHOWN:]):
-        refusals[_REFUSALS_SHOWN:] = [_("And {count:,} more.").format(count=more)]
     if refusals:
-        raise ValidationError(refusals)
+        raise ValidationError(first_lines(refusals, _REFUSALS_SHOWN))
     store(project, changes, now)
 
 

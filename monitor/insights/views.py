@@ -22,7 +22,7 @@ from projects.models import Role
 from projects.people.access import ProjectRequest, project_action, project_view
 from projects.store.storable import storable
 from projects.web.forms import errors_onto, posted
-from projects.web.pages import download, ids_in, outcome_shown, page_of
+from projects.web.pages import download, ids_in, outcome_shown, page_of, problem_shown
 
 _LOOKUP = "monitor/parts/lookup.html"
 
@@ -121,11 +121,10 @@ def start_lookup(request: ProjectRequest, pk: int) -> HttpResponse:
     result = get_object_or_404(Result, pk=pk, run__project=request.project)
     column = request.POST.get("column")
     segment = column and storable({"column": column, "value": request.POST.get("value")})
-    try:
-        job = lookups.request(result, request.POST.get("kind", ""), timezone.now(), segment)
-    except ValidationError as error:
-        return render(request, _LOOKUP, {"problem": " ".join(error.messages)})
-    return render(request, _LOOKUP, {"lookup": job})
+    with problem_shown() as context:
+        kind = request.POST.get("kind", "")
+        context["lookup"] = lookups.request(result, kind, timezone.now(), segment)
+    return render(request, _LOOKUP, context)
 
 
 @project_view(Role.DATA_VIEWER)

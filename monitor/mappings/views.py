@@ -8,12 +8,12 @@ from django.utils.translation import gettext as _
 
 from monitor.mappings import mappings
 from monitor.mappings.forms import MappingForm
-from monitor.models import MonitoredObject
 from monitor.objects.objects import save_object
 from monitor.objects.views import confirm_saved, find_object
 from projects.models import Role
 from projects.people.access import ProjectRequest, project_view
 from projects.web.forms import errors_onto, posted
+from projects.web.pages import problem_shown
 from projects.web.stale_forms import is_current
 
 
@@ -22,7 +22,11 @@ def edit(request: ProjectRequest, pk: int) -> HttpResponse:
     monitored, now = find_object(request, pk), timezone.now()
     form = MappingForm(posted(request), request.FILES or None, monitored)
     if request.POST.get("action") == "preview":
-        return _preview(request, monitored, form)
+        with problem_shown() as context:
+            if not form.is_valid():
+                raise ValidationError(form.errors.as_data())
+            context |= mappings.preview(monitored, form.rename(), now)
+        return render(request, "monitor/parts/mapping_preview.html", context)
     if is_current(request, monitored.subject) and form.is_valid():
         with errors_onto(form):
             rename = form.rename()
@@ -35,15 +39,3 @@ def edit(request: ProjectRequest, pk: int) -> HttpResponse:
             confirm_saved(request, unchecked, _("The new names are saved."))
             return redirect(monitored)
     return render(request, "monitor/mapping.html", {"form": form, "object": monitored})
-
-
-def _preview(
-    request: ProjectRequest, monitored: MonitoredObject, form: MappingForm
-) -> HttpResponse:
-    try:
-        if not form.is_valid():
-            raise ValidationError(form.errors.as_data())
-        context = mappings.preview(monitored, form.rename(), timezone.now())
-    except ValidationError as error:
-        context = {"problem": " ".join(error.messages)}
-    return render(request, "monitor/parts/mapping_preview.html", context)

@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 
 from checks.base.errors import CheckError
 from checks.base.fields import problems
+from checks.base.language import first_lines
 from checks.rules import model
 from checks.rules.saved import SavedTemplate
 from monitor.alerting.audience import require_members
@@ -78,12 +79,8 @@ def apply(
     with refusing(CheckError):
         tried = reader.read(reads.misfits, list(checks.values()), now)
     errors |= {position: each for position, each in zip(checks, tried, strict=True) if each}
-    misfits = [f"{objects[n]}: {_explained(errors[n])}" for n in sorted(errors)]
-    if misfits:
-        more = len(misfits) - _PROBLEMS_SHOWN
-        raise ValidationError(
-            misfits[:_PROBLEMS_SHOWN] + [_("And {more:,} more.").format(more=more)] * (more > 0)
-        )
+    if misfits := [f"{objects[n]}: {_explained(errors[n])}" for n in sorted(errors)]:
+        raise ValidationError(first_lines(misfits, _PROBLEMS_SHOWN))
     changes = [
         (Rule(object=objects[position]), rules.spec_of(check.rule, user.default_owners))
         for position, check in checks.items()

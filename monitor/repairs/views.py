@@ -1,5 +1,4 @@
 from django.contrib import messages
-from django.core.exceptions import ValidationError
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils import timezone
@@ -11,6 +10,7 @@ from monitor.repairs.forms import RepairForm
 from projects.models import Role
 from projects.people.access import ProjectRequest, project_view
 from projects.web.forms import errors_onto, posted
+from projects.web.pages import problem_shown
 
 
 @project_view(Role.EDITOR)
@@ -19,10 +19,8 @@ def repair(request: ProjectRequest, pk: int) -> HttpResponse:
     lost, tables = damage.lost_columns(monitored), damage.likely_tables(monitored)
     form = RepairForm(posted(request), monitored, lost, tables)
     if request.POST.get("action") == "preview":
-        try:
-            context: dict[str, object] = {"plan": repairs.plan(monitored, *form.choice(), now)}
-        except ValidationError as error:
-            context = {"problem": " ".join(error.messages)}
+        with problem_shown() as context:
+            context["plan"] = repairs.plan(monitored, *form.choice(), now)
         return render(request, "monitor/parts/repair_preview.html", context)
     if form.is_valid():
         with errors_onto(form):

@@ -74,45 +74,17 @@ def apply_file(
     user: User,
     now: datetime,
     *,
-    dry_run: bool,
-    prune: bool,
-    notes: FileNotes | None = None,
-) -> Plan:
-    imported = file if isinstance(file, ImportedFile) else None
-    return apply(
-        project,
-        file.objects,
-        user,
-        now,
-        tasks=file.tasks,
-        watched=file.watch,
-        calendar=file.calendar,
-        imported=imported,
-        notes=notes,
-        dry_run=dry_run,
-        prune=prune,
-    )
-
-
-def apply(
-    project: Project,
-    entries: Sequence[DataObject],
-    user: User,
-    now: datetime,
-    *,
-    tasks: Sequence[DescribedTask] = (),
-    watched: Sequence[DescribedWatch] = (),
-    calendar: Calendar | None = None,
-    imported: ImportedFile | None = None,
-    notes: FileNotes | None = None,
     dry_run: bool = False,
     prune: bool = False,
+    notes: FileNotes | None = None,
 ) -> Plan:
     """All of it or none. With `prune`, the file's objects lose the rules that it does not name.
 
     Another tool's file leaves alone what it says nothing of, such as a rule's schedule. If it has
     an origin, whatever came from there and is no longer in it is deleted.
     """
+    entries, tasks, watched = file.objects, file.tasks, file.watch
+    imported = file if isinstance(file, ImportedFile) else None
     for source in {entry.source for entry in entries}:
         require_granted(project, source)
     checks = [check for entry in entries for check in entry.checks(project.timezone)]
@@ -134,7 +106,7 @@ def apply(
     plan.warnings += _unwritable(project, entries)
     plan.warnings += watch_files.warnings(project, watched)
     with nullcontext() if dry_run else _alone_in(project):
-        _plan_calendar(plan, project, calendar, user)
+        _plan_calendar(plan, project, file.calendar, user)
         named = [*(each.task for each in watched), *(check.rule.task for check in checks)]
         _plan_tasks(plan, project, tasks, named)
         _plan_watches(plan, project, watched, user)

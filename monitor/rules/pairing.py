@@ -11,6 +11,7 @@ from django.utils import timezone
 from monitor.mappings import mappings
 from monitor.rules.forms.rule import RuleForm
 from projects.people.access import ProjectRequest
+from projects.web.pages import problem_shown
 from projects.web.parameters import YamlField
 
 # Beyond this many choices in all, the columns with no partner are only listed.
@@ -48,16 +49,13 @@ def suggest(request: ProjectRequest, form: RuleForm) -> HttpResponse:
 
 def list_other_columns(request: ProjectRequest, form: RuleForm) -> HttpResponse:
     """For the pickers, under the names that they have before they are paired."""
-    context: dict[str, Any] = {}
     typed = form["against"].data if "against" in form.fields else {}
-    try:
+    with problem_shown() as context:
         if typed.get("table") or typed.get("query"):
             against = form.fields["against"].clean(typed | {"pairs": []})
             if form.fields["against"].widget.offers_pairs:
                 against.pop("rename", None)
             context["columns"] = mappings.other_columns(form.rule.object, against, timezone.now())
-    except ValidationError as error:
-        context["problem"] = " ".join(error.messages)
     return render(request, "monitor/parts/other_columns.html", context)
 
 

@@ -1,5 +1,4 @@
 from django.contrib import messages
-from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import F
 from django.http import HttpResponse
@@ -22,7 +21,7 @@ from monitor.runs.queueing import read_date
 from projects.models import Role
 from projects.people.access import ProjectRequest, project_view
 from projects.web.forms import errors_onto, posted
-from projects.web.pages import confirm, page_of
+from projects.web.pages import confirm, page_of, problem_shown
 from projects.web.stale_forms import is_current
 
 _POINTS_CHARTED = 90
@@ -131,9 +130,7 @@ def delete(request: ProjectRequest, pk: int) -> HttpResponse:
 
 
 def _check_sql(request: ProjectRequest, form: RuleForm) -> HttpResponse:
-    try:
+    with problem_shown() as context:
         date = request.POST.get("date", "")
-        context = {"text": rules.check_sql(form.rule.object, form.sql_spec(), date, timezone.now())}
-    except ValidationError as error:
-        context = {"problem": " ".join(error.messages)}
+        context["text"] = rules.check_sql(form.rule.object, form.sql_spec(), date, timezone.now())
     return render(request, "monitor/parts/checked_sql.html", context)

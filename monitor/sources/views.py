@@ -16,7 +16,7 @@ from monitor.sources.forms import FirstGrantForm, GrantForm, SourceForm
 from projects.models import Project
 from projects.people.access import SignedInRequest, current_project, site_admin_view
 from projects.web.forms import errors_onto, posted, problems_of
-from projects.web.pages import confirm, form_page
+from projects.web.pages import confirm, form_page, problem_shown
 from projects.web.stale_forms import is_current
 
 _SOURCES = Source.objects.filter(uploads_of=None)
@@ -77,17 +77,13 @@ def edit(request: SignedInRequest, pk: int) -> HttpResponse:
 def try_connection(request: SignedInRequest, pk: int | None = None) -> HttpResponse:
     """Try what the form holds or, given no form, what is stored."""
     source = get_object_or_404(_SOURCES, pk=pk) if pk else Source()
-    try:
+    with problem_shown(CheckError) as context:
         if "kind" in request.POST:
             _fill(source, request)
-        context = {"schemas": sources.reach(source), "problem": "", "source": source}
+        context |= {"schemas": sources.reach(source), "source": source}
         if "kind" not in request.POST:
             found = {name: getattr(source, name) for name in sources.FOUND}
             Source.objects.filter(pk=source.pk).update(**found)
-    except CheckError as error:
-        context = {"problem": str(error)}
-    except ValidationError as error:
-        context = {"problem": " ".join(error.messages)}
     return render(request, "monitor/parts/connection.html", context)
 
 

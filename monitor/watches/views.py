@@ -14,7 +14,6 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
-from django.views.decorators.http import require_POST
 
 from checks.base.errors import CheckError
 from checks.judge.results import Status
@@ -31,9 +30,9 @@ from monitor.watches import alerting, findings, watches
 from monitor.watches.forms import CorrectionsForm, WatchForm
 from monitor.watches.pruning import DAYS_SHOWN
 from projects.models import Project, Role
-from projects.people.access import ProjectRequest, project_view
+from projects.people.access import ProjectRequest, project_action, project_view
 from projects.web.forms import errors_onto, posted
-from projects.web.pages import confirm, form_page, outcome_shown, page_of
+from projects.web.pages import confirm, form_page, outcome_shown, page_of, problem_shown
 from projects.web.stale_forms import is_current
 from projects.web.validation import validated
 
@@ -131,16 +130,13 @@ def edit(request: ProjectRequest, pk: int | None = None) -> HttpResponse:
     return render(request, "monitor/watch/form.html", context)
 
 
-@require_POST
-@project_view(Role.EDITOR)
+@project_action(Role.EDITOR)
 def schemas(request: ProjectRequest) -> HttpResponse:
     """A box to tick for each of the source's schemas. A new watch starts with the only one."""
-    source, context = request.POST.get("source", ""), {}
+    source, names = request.POST.get("source", ""), []
     ticked = request.POST.getlist("schemas") if request.POST.get("ticked_in") == source else []
-    try:
+    with problem_shown(CheckError) as context:
         names = browse(request.project, source).schemas
-    except CheckError as error:
-        names, context["problem"] = [], str(error)
     offered = {pattern_of(name): name for name in names}
     if len(offered) == 1 and not request.POST.get("tables"):
         ticked = ticked or list(offered)
@@ -149,24 +145,18 @@ def schemas(request: ProjectRequest) -> HttpResponse:
     return render(request, "monitor/watch/parts/schemas.html", context | shown)
 
 
-@require_POST
-@project_view(Role.EDITOR)
+@project_action(Role.EDITOR)
 def preview(request: ProjectRequest) -> HttpResponse:
-    form, context = WatchForm(request.POST, Watch(project=request.project)), dict[str, Any]()
+    form = WatchForm(request.POST, Watch(project=request.project))
     form.is_valid()
-    if (selection := form.selection())["tables"]:
-        try:
+    with problem_shown(CheckError) as context:
+        if (selection := form.selection())["tables"]:
             found = watches.matches(request.project, validated(DescribedWatch, selection))
-            context = {"found": found, "first": found.tables[:_TABLES_PREVIEWED]}
-        except CheckError as error:
-            context = {"problem": str(error)}
-        except ValidationError as error:
-            context = {"problem": " ".join(error.messages)}
+            context |= {"found": found, "first": found.tables[:_TABLES_PREVIEWED]}
     return render(request, "monitor/watch/parts/preview.html", context)
 
 
-@require_POST
-@project_view(Role.EDITOR)
+@project_action(Role.EDITOR)
 def run(request: ProjectRequest, pk: int) -> HttpResponse:
     watches.run_now(_find_watch(request, pk), request.user, timezone.now())
     return redirect("watch", request.project.name)
@@ -235,8 +225,7 @@ def correct(request: ProjectRequest, pk: int) -> HttpResponse:
     return form_page(request, form, title, back=table.get_absolute_url(), asks_source=True)
 
 
-@require_POST
-@project_view(Role.EDITOR)
+@project_action(Role.EDITOR)
 def watch_again(request: ProjectRequest, pk: int) -> HttpResponse:
     table = get_object_or_404(_tables(request.project), pk=pk)
     for entry in table.corrections.get("ignore", []):
@@ -260,30 +249,25 @@ def delete_table(request: ProjectRequest, pk: int) -> HttpResponse:
     )
 
 
-@require_POST
-@project_view(Role.EDITOR)
+@project_action(Role.EDITOR)
 def answer(request: ProjectRequest, pk: int) -> HttpResponse:
     """One of a finding's buttons. The answer is its card, as it is now."""
     finding = get_object_or_404(WatchFinding.objects.of(request.project), pk=pk)
-    action, now, problem = request.POST.get("action", ""), timezone.now(), ""
+    action, now = request.POST.get("action", ""), timezone.now()
     actions: dict[str, Callable[[], object]] = {
         "normal": lambda: findings.mark_normal([finding], request.user, now),
         "ignore": lambda: findings.ignore(finding, request.user, now),
         "reopen": lambda: findings.reopen(finding, request.user, now),
         "rule": lambda: findings.make_rule(finding, request.user, now),
     }
-    try:
+    with problem_shown() as context:
         if action not in actions:
             raise ValidationError(_("Choose one of the finding's buttons."))
         actions[action]()
-    except ValidationError as error:
-        problem = " ".join(error.messages)
-    context = {"finding": finding, "problem": problem}
-    return render(request, "monitor/watch/parts/answers.html", context)
+    return render(request, "monitor/watch/parts/answers.html", context | {"finding": finding})
 
 
-@require_POST
-@project_view(Role.EDITOR)
+@project_action(Role.EDITOR)
 def mark_all(request: ProjectRequest) -> HttpResponse:
     """For a holiday. What was found since the page was drawn is left out."""
     newest, found = (
@@ -300,12 +284,9 @@ def mark_all(request: ProjectRequest) -> HttpResponse:
     return redirect("watch", request.project.name)
 
 
-@require_POST
-@project_view(Role.DATA_VIEWER)
+@project_action(Role.DATA_VIEWER)
 def rows(request: ProjectRequest, pk: int) -> HttpResponse:
     finding = get_object_or_404(WatchFinding.objects.of(request.project), pk=pk)
-    try:
-        context: dict[str, Any] = {"lookup": findings.request_rows(finding, timezone.now())}
-    except ValidationError as error:
-        context = {"problem": " ".join(error.messages)}
+    with problem_shown() as context:
+        context["lookup"] = findings.request_rows(finding, timezone.now())
     return render(request, "monitor/parts/lookup.html", context)

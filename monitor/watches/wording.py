@@ -6,7 +6,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from checks.base.grouping import grouped
-from checks.base.language import full_stop
+from checks.base.language import first_lines, full_stop
 from monitor.models import WatchedTable, WatchFinding
 
 # A table with no finding could not be watched.
@@ -38,14 +38,11 @@ def content(found: ByTable, *, with_rows: bool) -> str:
             tables=", ".join(table.name for table in tables[:_MOST_APART]),
         )
         lines.append(f"{line} {_line(tables[0], first[:1], with_rows)}")
-    more = len(lines) - _MOST_LINES
-    return "\n".join(lines[:_MOST_LINES] + [_("And {more:,} more.").format(more=more)] * (more > 0))
+    return "\n".join(first_lines(lines, _MOST_LINES))
 
 
 def joined(sentences: Sequence[str]) -> str:
-    more = len(sentences) - _FINDINGS_NAMED
-    rest = [_("And {more:,} more.").format(more=more)] * (more > 0)
-    return " ".join([*map(_sentence, sentences[:_FINDINGS_NAMED]), *rest])
+    return " ".join(first_lines(list(map(_sentence, sentences)), _FINDINGS_NAMED))
 
 
 def _sentence(text: str) -> str:

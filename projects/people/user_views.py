@@ -4,7 +4,6 @@ from datetime import timedelta
 
 from django.conf import settings
 from django.contrib import messages
-from django.core.exceptions import ValidationError
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -20,7 +19,7 @@ from projects.people.forms import ContactForm, TokenForm, UserForm
 from projects.sign_in import identities, second_factors
 from projects.web.forms import errors_onto, posted
 from projects.web.new_secrets import new_secret, show_secret
-from projects.web.pages import confirm, form_page, page_of
+from projects.web.pages import confirm, form_page, outcome_shown, page_of
 from projects.web.stale_forms import is_current
 
 
@@ -106,11 +105,9 @@ def edit_user(request: SignedInRequest, pk: int) -> HttpResponse:
 @require_POST
 @site_admin_view
 def password_link(request: SignedInRequest, pk: int) -> HttpResponse:
-    try:
+    link = ""
+    with outcome_shown(request, ""):
         link = accounts.issue_password_link(get_object_or_404(User, pk=pk))
-    except ValidationError as error:
-        messages.error(request, " ".join(error.messages))
-        link = ""
     return show_secret(request, reverse("users"), link)
 
 

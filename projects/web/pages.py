@@ -13,6 +13,7 @@ from django.shortcuts import redirect, render
 from django.utils.http import content_disposition_header, url_has_allowed_host_and_scheme
 
 from projects.web.paging import QuickPaginator
+from projects.web.validation import refusing
 
 PAGE_SIZE = 50
 MOST_IDS = 30_000
@@ -72,6 +73,17 @@ def outcome_shown(request: HttpRequest, done: str) -> Iterator[None]:
         messages.error(request, " ".join(error.messages))
     else:
         messages.success(request, done)
+
+
+@contextmanager
+def problem_shown(*errors: type[Exception]) -> Iterator[dict[str, Any]]:
+    """A context for the block to fill. A refusal, or one of `errors`, becomes its `problem`."""
+    context: dict[str, Any] = {}
+    try:
+        with refusing(*errors):
+            yield context
+    except ValidationError as error:
+        context["problem"] = " ".join(error.messages)
 
 
 def confirm(

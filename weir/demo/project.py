@@ -54,7 +54,7 @@ def _fill(project: Project, warehouse: Path, user: User, now: datetime) -> None:
     sources.save_source(source, [project], None)
     content = files("weir.demo").joinpath("rules.yaml").read_bytes()
     file = read_rules(content, "rules.yaml")
-    applying.apply_file(project, file, user, now, dry_run=False, prune=False)
+    applying.apply_file(project, file, user, now)
     for monitored in project.monitored.all():
         profiles.request(monitored, now)
     sides = {"source": source.name, "against_source": source.name}
