@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 from checks.base.language import _
@@ -85,6 +86,31 @@ class CancelledError(StoppedError):
 
 class InputError(Exception):
     """A file or an argument is wrong, so nothing was run."""
+
+
+def cannot_connect(reason: object, *, is_temporary: bool = False) -> SourceError:
+    kind = SourceUnavailableError if is_temporary else SourceError
+    return kind(_("Cannot connect: {reason}").format(reason=reason))
+
+
+def lost(reason: str) -> SourceUnavailableError:
+    return SourceUnavailableError(_("Lost the connection: {reason}").format(reason=reason))
+
+
+def says(product: str, reason: str, kind: type[CheckError] = QuotingError) -> CheckError:
+    """For a reason that cannot quote a row."""
+    return kind(_("{product} says: {reason}").format(product=product, reason=reason))
+
+
+@contextmanager
+def unless_refused() -> Iterator[None]:
+    """Pass over a CheckError of the block, unless the source as a whole is at fault."""
+    try:
+        yield
+    except SourceError:
+        raise
+    except CheckError:
+        pass
 
 
 def suggestion(wrong: str, known: Iterable[str]) -> str:

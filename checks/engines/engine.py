@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from sqlglot import exp
 
-from checks.base.errors import CheckError, SourceError, suggestion
+from checks.base.errors import CheckError, suggestion, unless_refused
 from checks.base.language import _
 from checks.engines.catalogue import Catalogue, TableName
 from checks.engines.connection import Row
@@ -76,12 +76,9 @@ class Engine(ABC):
 
     def server_version(self) -> str:
         """Empty if the server does not tell."""
-        try:
+        with unless_refused():
             return str(self.fetch(self.dialect.one_row([exp.CurrentVersion()]))[0][0])
-        except SourceError:
-            raise
-        except CheckError:
-            return ""
+        return ""
 
     def bulk_transfer(self) -> "BulkTransfer":
         """For comparisons and exports; the caller closes it. The default needs only `execute`."""

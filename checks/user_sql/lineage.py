@@ -6,7 +6,7 @@ from contextlib import suppress
 from sqlglot import exp, parse_one
 from sqlglot.errors import SqlglotError
 
-from checks.base.errors import CheckError, SourceError
+from checks.base.errors import unless_refused
 from checks.engines.catalogue import TableName
 from checks.engines.engine import Engine
 from checks.sql.build import Sql
@@ -41,12 +41,8 @@ def tables_read(query: Sql, engine: Engine, search_path: Sequence[str] = ()) -> 
 
 def _first_found(spellings: Sequence[Sequence[str]], engine: Engine) -> str:
     for parts in spellings:
-        try:
+        with unless_refused():
             return str(engine.catalogue.find_table(*parts))
-        except SourceError:
-            raise
-        except CheckError:
-            continue
     return ""
 
 

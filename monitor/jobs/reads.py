@@ -16,8 +16,8 @@ from checks.base.errors import (
     CheckError,
     FormatError,
     SeveralSheetsError,
-    SourceError,
     TimedOutError,
+    unless_refused,
 )
 from checks.base.language import gettext_noop
 from checks.engines import local_files
@@ -181,13 +181,9 @@ def views(
     found: dict[str, dict[str, list[str] | None] | None] = {}
     left = [name for name in granted if schemas is None or name in schemas]
     while left and not (found and time.monotonic() > end):
-        schema = left.pop(0)
-        try:
+        found[schema := left.pop(0)] = None
+        with unless_refused():
             found[schema] = lineage.view_parents(engine, schema)
-        except SourceError:
-            raise
-        except CheckError:
-            found[schema] = None
     return granted, found, left
 
 

@@ -17,10 +17,11 @@ from checks.base.errors import (
     QuotingError,
     SourceError,
     SourceUnavailableError,
+    cannot_connect,
+    says,
 )
 from checks.base.language import _
 from checks.engines.bigquery.settings import BigQuerySettings
-from checks.engines.cloud.errors import cannot_connect, says
 from checks.engines.connection import Connection, Row
 from checks.engines.sources import Source
 

@@ -4,6 +4,7 @@ import logging
 import re
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import Any
 from uuid import uuid4
 
@@ -19,6 +20,9 @@ from checks.base.errors import (
     SourceError,
     SourceUnavailableError,
     StoppedError,
+    cannot_connect,
+    lost,
+    says,
 )
 from checks.base.language import _, gettext_noop
 from checks.engines.clickhouse.settings import CHANGED, RELIED_ON, ClickHouseSettings
@@ -161,27 +165,25 @@ def _connection_error(error: Exception) -> SourceError:
     found = _query_error(error)
     reason = _reason(error)
     is_temporary = isinstance(found, SourceUnavailableError) and not re.search("SSL|TLS", reason)
-    kind = SourceUnavailableError if is_temporary else SourceError
-    return kind(_("Cannot connect: {reason}").format(reason=reason))
+    return cannot_connect(reason, is_temporary=is_temporary)
 
 
 def _query_error(error: Exception) -> CheckError:
     name = getattr(error, "name", None) or exceptions.error_name_from_body(str(error))
     if isinstance(error, exceptions.ProgrammingError):  # The client refused a setting.
         return CheckError(str(error))
-    said = _("{engine} says: {reason}").format(engine="ClickHouse", reason=_reason(error))
+    said = partial(says, "ClickHouse", _reason(error))
     if not name:
         if re.search(r"HTTP status 4(?!08|29)", str(error)):
-            return SourceError(said)
+            return said(SourceError)
         is_cut = isinstance(error, exceptions.StreamFailureError)  # Its text may be rows.
-        reason = _("it is closed") if is_cut else _reason(error)
-        return SourceUnavailableError(_("Lost the connection: {reason}").format(reason=reason))
+        return lost(_("it is closed") if is_cut else _reason(error))
     if _TEMPORARY.fullmatch(name):
-        return SourceUnavailableError(said)
+        return said(SourceUnavailableError)
     if _STOPPED.fullmatch(name):
-        return StoppedError(said)
+        return said(StoppedError)
     if _PLAIN.fullmatch(name):
-        return QuotingError(said)
+        return said(QuotingError)
     return DataError("ClickHouse", name.replace("_", " ").lower(), _reason(error))
 
 

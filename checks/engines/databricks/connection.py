@@ -9,9 +9,16 @@ from databricks import sql as connector
 from databricks.sql import exc
 from urllib3.exceptions import HTTPError
 
-from checks.base.errors import CheckError, DataError, SourceError, SourceUnavailableError
+from checks.base.errors import (
+    CheckError,
+    DataError,
+    SourceError,
+    SourceUnavailableError,
+    cannot_connect,
+    lost,
+    says,
+)
 from checks.base.language import _
-from checks.engines.cloud.errors import cannot_connect, lost, says
 from checks.engines.connection import Connection, Row
 from checks.engines.databricks.settings import DatabricksSettings
 from checks.engines.databricks.workspace import Workspace

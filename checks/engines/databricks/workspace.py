@@ -6,7 +6,7 @@ from typing import Any
 
 import requests
 
-from checks.engines.cloud.errors import cannot_connect
+from checks.base.errors import cannot_connect
 from checks.engines.databricks.settings import DatabricksSettings
 
 _SECONDS = 30

@@ -8,7 +8,7 @@ from typing import Any
 import sqlalchemy
 from sqlalchemy import exc
 
-from checks.base.errors import CheckError, SourceError, SourceUnavailableError
+from checks.base.errors import CheckError, SourceError, SourceUnavailableError, cannot_connect, lost
 from checks.base.language import _
 from checks.engines.connection import Connection, Protocol, Row
 from checks.engines.generic import families
@@ -97,8 +97,7 @@ class GenericConnection(Connection):
         secrets = [text for name, text in options.items() if GenericSettings.is_secret(name)]
         for secret in filter(None, [self.source.address.password, *secrets]):
             reason = reason.replace(secret, "***")
-        kind = SourceUnavailableError if _UNREACHABLE.search(reason) else SourceError
-        return kind(_("Cannot connect: {reason}").format(reason=reason[:500]))
+        return cannot_connect(reason[:500], is_temporary=bool(_UNREACHABLE.search(reason)))
 
     def _prepare(self) -> None:
         """Keep the safeguards that this server has."""
@@ -168,9 +167,7 @@ class GenericConnection(Connection):
         except RefusedError as refusal:
             if self._connection.invalidated or self._ping():
                 self._connection.close()  # Or SQLAlchemy would connect again, with no safeguards.
-                raise SourceUnavailableError(
-                    _("Lost the connection: {reason}").format(reason=type(failure).__name__)
-                ) from None
+                raise lost(type(failure).__name__) from None
             if str(getattr(failure, "sqlstate", "")).startswith(_BUSY_STATES):
                 raise SourceUnavailableError(str(refusal)) from None
             raise

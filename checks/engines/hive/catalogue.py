@@ -8,7 +8,7 @@ from urllib.parse import unquote
 from sqlglot import exp
 
 from checks.base.columns import ColumnInfo, Kind
-from checks.base.errors import CheckError, SourceError
+from checks.base.errors import unless_refused
 from checks.engines.catalogue import Catalogue, TableName
 from checks.sql import build
 from checks.sql.build import Sql
@@ -64,13 +64,9 @@ class HiveCatalogue(Catalogue):
         return {name: self._definition(self._named(schema, name)) for name in names}
 
     def _definition(self, view: str) -> str:
-        try:
-            rows = self.connection.execute(f"SHOW CREATE TABLE {view}")
-        except SourceError:
-            raise
-        except CheckError:
-            return ""
-        return "\n".join(row[0] for row in rows)
+        with unless_refused():
+            return "\n".join(row[0] for row in self.connection.execute(f"SHOW CREATE TABLE {view}"))
+        return ""
 
     def _named(self, *parts: str) -> str:
         return ".".join(self.dialect.render(build.name(part)) for part in parts)
@@ -107,13 +103,10 @@ class HiveCatalogue(Catalogue):
     def partition_values(self, table: TableName) -> list[dict[str, str | None]]:
         if not self.partition_columns(table):
             return []
-        try:
+        with unless_refused():  # Delta and Iceberg keep their partitions out of the metastore.
             paths = self.connection.execute(f"SHOW PARTITIONS {self.full_name(table)}")
-        except SourceError:
-            raise
-        except CheckError:  # Delta and Iceberg keep their partitions out of the metastore.
-            return []
-        return [partition_of(path) for (path,) in paths]
+            return [partition_of(path) for (path,) in paths]
+        return []
 
     def _describe(self, table: TableName) -> list[tuple[str, str, str]]:
         rows = self.connection.execute(f"DESCRIBE {self.full_name(table)}")

@@ -8,15 +8,9 @@ from checks.base.errors import CheckError
 from checks.base.language import _
 from checks.sql import build
 from checks.sql.build import Sql
-from checks.sql.times import MICROSECONDS_IN
+from checks.sql.times import MICROSECONDS_IN, UNIX_UNITS
 
 _MONTHS = {"MONTH": 1, "QUARTER": 3, "YEAR": 12}
-_FRACTIONS = {"MILLISECOND": 10**3, "MICROSECOND": 10**6}
-_UNIX_UNITS: dict[type[Sql], int] = {
-    exp.UnixSeconds: 1,
-    exp.UnixMillis: 10**3,
-    exp.UnixMicros: 10**6,
-}
 _FIRST_MOMENT = "0001-01-01 00:00:00"
 # How much of a timestamp's text each unit keeps.
 _KEPT = {"YEAR": 4, "MONTH": 7, "QUARTER": 7, "DAY": 10, "HOUR": 13, "MINUTE": 16, "SECOND": 19}
@@ -56,14 +50,16 @@ def _of_times(node: Sql, is_spark: bool) -> Sql | None:
     if isinstance(node, exp.AtTimeZone):
         function = "FROM_UTC" if node.this.to.is_type("timestamptz") else "TO_UTC"
         return build.call(f"{function}_TIMESTAMP", _as_timestamp(node.this), node.args["zone"])
-    if per_second := _UNIX_UNITS.get(type(node)):
+    if microseconds := UNIX_UNITS.get(type(node)):
+        per_second = 10**6 // microseconds
         return _hive(
             f"CAST(FLOOR({_SECONDS.format('this')} * {per_second}) AS BIGINT)", **node.args
         )
     if isinstance(node, exp.UnixToTime):
         size = 10 ** -int(node.text("scale") or 0)
         return _hive(f"CAST(CAST(:this AS DECIMAL(19, 0)) * {size:f} AS TIMESTAMP)", **node.args)
-    if isinstance(node, exp.Extract) and (size := _FRACTIONS.get(node.name.upper())):
+    if isinstance(node, exp.Extract) and node.name.upper() in ("MILLISECOND", "MICROSECOND"):
+        size = 10**6 // MICROSECONDS_IN[node.name.upper()]
         return _hive(f"FLOOR(PMOD({_SECONDS.format('expression')}, 1) * {size})", **node.args)
     if isinstance(node, exp.DateFromParts):
         parts = ", ".join(f"CAST(:{part} AS STRING)" for part in ("year", "month", "day"))

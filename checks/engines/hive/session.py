@@ -19,10 +19,12 @@ from thrift.transport import THttpClient, TSocket, TTransport
 from checks.base.errors import (
     CheckError,
     DataError,
-    QuotingError,
     SourceError,
     SourceUnavailableError,
     StoppedError,
+    cannot_connect,
+    lost,
+    says,
 )
 from checks.base.language import _
 from checks.engines.connection import Row
@@ -111,9 +113,7 @@ class HiveSession:
                 raise _query_error(self.product, error.args[0].status.errorMessage) from None
             except _NETWORK_ERRORS as error:
                 self._is_lost = True
-                raise SourceUnavailableError(
-                    _("Lost the connection: {reason}").format(reason=_reason(error))
-                ) from None
+                raise lost(_reason(error)) from None
             finally:
                 with suppress(exc.Error, *_NETWORK_ERRORS):
                     if not self._is_lost:
@@ -167,8 +167,7 @@ def _logging_in(settings: HiveSettings) -> Iterator[tuple[Any, Any]]:
         reason_text = (
             _("HTTP status {status}").format(status=status) if status >= 400 else _reason(error)
         )
-        kind = SourceError if is_lasting else SourceUnavailableError
-        raise kind(_("Cannot connect: {reason}").format(reason=reason_text)) from None
+        raise cannot_connect(reason_text, is_temporary=not is_lasting) from None
 
 
 def _socket(settings: HiveSettings) -> Any:
@@ -246,9 +245,7 @@ def _query_error(product: str, message: str | None) -> CheckError:
         )
     if found := _ABOUT_THE_STATEMENT.match(message):
         reason = next(filter(None, found.groups())).split(" SQLSTATE: ")[0]
-        return QuotingError(
-            _("{product} says: {reason}").format(product=product, reason=reason[:500])
-        )
+        return says(product, reason[:500])
     if found := _SPARK_CONDITION.match(message):
         return DataError(product, found[1])
     causes = _JAVA_EXCEPTION.findall(message) or _HIVE_TASK.findall(message)

@@ -8,10 +8,12 @@ import pymysql
 from checks.base.errors import (
     CheckError,
     DataError,
-    QuotingError,
     SourceError,
     SourceUnavailableError,
     StoppedError,
+    cannot_connect,
+    lost,
+    says,
 )
 from checks.base.language import _, gettext_noop
 from checks.engines.mysql.settings import MySQLSettings
@@ -61,11 +63,9 @@ def connect(settings: MySQLSettings, query_seconds: int) -> Any:
                     "is in it, or add the option ssl_verify_identity=false."
                 ).format(host=settings.host)
             ) from None
-        is_temporary = number in _GONE and "SSL" not in reason
-        kind = SourceUnavailableError if is_temporary else SourceError
-        raise kind(_("Cannot connect: {reason}").format(reason=reason)) from None
+        raise cannot_connect(reason, is_temporary=number in _GONE and "SSL" not in reason) from None
     except (OSError, RuntimeError) as error:
-        raise SourceError(_("Cannot connect: {reason}").format(reason=error)) from None
+        raise cannot_connect(error) from None
     connection._read_timeout = query_seconds + _CONNECT_SECONDS  # It has no public setter.
     return connection
 
@@ -95,17 +95,14 @@ def _required_tls(settings: MySQLSettings) -> ssl.SSLContext | None:
 def query_error(error: pymysql.Error) -> CheckError:
     number, reason = _parts(error)
     if number in _GONE:
-        return SourceUnavailableError(
-            _("Lost the connection: {reason}").format(reason=reason or _("it is closed"))
-        )
-    said = _("MySQL says: {reason}").format(reason=reason)
+        return lost(reason or _("it is closed"))
     if number in _BUSY:
-        return SourceUnavailableError(said)
+        return says("MySQL", reason, SourceUnavailableError)
     if number in _STOPPED:
-        return StoppedError(said)
+        return says("MySQL", reason, StoppedError)
     state = getattr(error, "sqlstate", None) or ""
     if state.startswith(_PLAIN_STATES) or number in _PLAIN_NUMBERS:
-        return QuotingError(said)
+        return says("MySQL", reason)
     return DataError("MySQL", _CAUSES.get(number, _("error {number}").format(number=number)))
 
 

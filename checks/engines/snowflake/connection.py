@@ -14,9 +14,16 @@ from cryptography.exceptions import UnsupportedAlgorithm
 from cryptography.hazmat.primitives.serialization import load_der_private_key
 from snowflake import connector
 
-from checks.base.errors import CheckError, DataError, SourceError, SourceUnavailableError
+from checks.base.errors import (
+    CheckError,
+    DataError,
+    SourceError,
+    SourceUnavailableError,
+    cannot_connect,
+    lost,
+    says,
+)
 from checks.base.language import _, gettext_noop
-from checks.engines.cloud.errors import cannot_connect, lost, says
 from checks.engines.connection import Connection, Row
 from checks.engines.snowflake.settings import SnowflakeSettings
 from checks.engines.sources import Source

@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
-from checks.base.errors import CheckError, QuotingError, SourceError, SourceUnavailableError
+from checks.base.errors import CheckError, QuotingError, SourceError, SourceUnavailableError, says
 from checks.base.language import _
 from checks.engines.connection import Connection, Row
 from checks.engines.sources import Source
@@ -80,8 +80,7 @@ def query_error(error: sqlite3.Error) -> CheckError:
         return SourceUnavailableError(_("The SQLite file is locked by a writer."))
     kind = SourceError if name in ("SQLITE_NOTADB", "SQLITE_CORRUPT") else QuotingError
     # What it quotes of a row, such as a bad JSON path, comes after a single quote.
-    reason = str(error).partition("'")[0].strip(": ")
-    return kind(_("SQLite says: {reason}").format(reason=reason))
+    return says("SQLite", str(error).partition("'")[0].strip(": "), kind)
 
 
 def _in_zone(in_utc: str | None, zone: str) -> str | None:

@@ -21,6 +21,9 @@ from checks.base.errors import (
     SourceError,
     SourceUnavailableError,
     StoppedError,
+    cannot_connect,
+    lost,
+    says,
 )
 from checks.base.language import _, gettext_noop
 from checks.engines.connection import Connection, Row
@@ -76,7 +79,7 @@ class TrinoConnection(Connection):
             self._http.close()
             if isinstance(error, SourceError):
                 raise
-            raise SourceError(_("Cannot connect: {reason}").format(reason=error)) from None
+            raise cannot_connect(error) from None
         self._is_connected = True
 
     def execute(self, sql: str) -> list[Row]:
@@ -105,10 +108,7 @@ class TrinoConnection(Connection):
         try:
             self.execute("SELECT 1")  # The server checks them with each statement.
         except DataError as error:  # It has read no row.
-            reason = f"{name}: {error.withheld}"
-            raise QuotingError(
-                _("{engine} says: {reason}").format(engine="Trino", reason=reason)
-            ) from None
+            raise says("Trino", f"{name}: {error.withheld}") from None
 
     @contextmanager
     def _running(self, sql: str) -> Iterator[TrinoQuery]:
@@ -166,10 +166,8 @@ class TrinoConnection(Connection):
         reason = _cause(error)[:200]
         is_refused = re.match("error 4(?!08|29)", reason) or isinstance(error, ValueError)
         if self._is_connected and not is_refused:
-            return SourceUnavailableError(_("Lost the connection: {reason}").format(reason=reason))
-        is_lasting = is_refused or re.search("SSL|TLS", reason)
-        kind = SourceError if is_lasting else SourceUnavailableError
-        return kind(_("Cannot connect: {reason}").format(reason=reason))
+            return lost(reason)
+        return cannot_connect(reason, is_temporary=not (is_refused or re.search("SSL|TLS", reason)))
 
 
 class _ExpiredError(SourceUnavailableError):
@@ -185,16 +183,13 @@ def _cause(error: BaseException) -> str:
 
 def _query_error(error: exceptions.TrinoQueryError) -> CheckError:
     name = error.error_name or ""
-    reason = re.sub(r"^line \d+:\d+: ", "", error.message)
-    said = _("{engine} says: {reason}").format(engine="Trino", reason=reason[:500])
+    reason = re.sub(r"^line \d+:\d+: ", "", error.message)[:500]
     if name == "UNKNOWN_TRANSACTION":
-        return _ExpiredError(said)
+        return says("Trino", reason, _ExpiredError)
     if _TEMPORARY.fullmatch(name):
-        return SourceUnavailableError(
-            _("{engine} says: {reason}").format(engine="Trino", reason=name)
-        )
+        return says("Trino", name, SourceUnavailableError)
     if _STOPPED.fullmatch(name):
-        return StoppedError(said)
+        return says("Trino", reason, StoppedError)
     if error.error_location or _PLAIN.fullmatch(name):
-        return QuotingError(said)
+        return says("Trino", reason)
     return DataError("Trino", name.replace("_", " ").lower(), error.message)
