@@ -48,6 +48,8 @@ class Dialect:
     has_anti_join: ClassVar[bool] = False
     # Whether grouping by several columns takes it longer than grouping by each in turn.
     groups_best_by_one: ClassVar[bool] = False
+    # Whether it refuses IN, EXISTS and a subquery on the outer row anywhere but in a WHERE.
+    needs_subqueries_in_where: ClassVar[bool] = False
     # Whether GoogleSQL is its own dialect, and needs no translation.
     reads_googlesql: ClassVar[bool] = False
     # Whether it has NaN, and whether that is above every number. If not, no comparison is true.
@@ -57,6 +59,8 @@ class Dialect:
     has_instants: bool = True
 
     def render(self, tree: Sql, *, pretty: bool = False) -> str:
+        if not self.sqlglot.generator_class.IS_BOOL_ALLOWED:
+            tree = _without_is_true(tree)
         try:
             return self.sqlglot.generate(
                 tree, unsupported_level=ErrorLevel.RAISE, comments=False, pretty=pretty
@@ -313,3 +317,16 @@ class Dialect:
     def distinct_bits(self, position: Sql) -> Sql:
         """An aggregate that counts the distinct values of a number from 0 to 63."""
         raise NotImplementedError
+
+
+def _without_is_true(tree: Sql) -> Sql:
+    """For an engine that lacks IS TRUE, sqlglot only drops the words, and so lets NULL through."""
+    if not any(isinstance(test.expression, exp.Boolean) for test in tree.find_all(exp.Is)):
+        return tree
+    whole = exp.Paren(this=tree.copy())
+    for test in reversed(list(whole.find_all(exp.Is))):
+        if isinstance(test.expression, exp.Boolean):
+            holds = build.is_true(test.this if test.expression.this else build.negate(test.this))
+            test.replace(exp.Paren(this=build.negate(holds)) if test.args.get("negate") else holds)
+    plain: Sql = whole.this
+    return plain

@@ -15,7 +15,7 @@ from checks.measure.metrics import Expression, Repeats, Share
 from checks.measure.ranks import ranked
 from checks.measure.repeats import repeats
 from checks.measure.scan import Request, Scan
-from checks.measure.shapes import Shape, by_value, one_pass, with_bitmap
+from checks.measure.shapes import Shape, by_value, by_where, one_pass, with_bitmap
 from checks.tables.column import Column
 
 _MAX_ITEMS_PER_REQUEST = 3
@@ -40,11 +40,13 @@ def plan(scan: Scan, requests: Sequence[Request], statistics: Statistics) -> lis
     may_group = not (scan.group_by or statistics.is_text)
     by_values = list(_by_value_steps(scan, requests, statistics)) if may_group else []
     taken = {request for step in by_values for request in step.requests}
-    rest = [request for request in requests if request not in taken]
+    alone = [request for request in requests if _needs_where(scan, request)]
+    rest = [request for request in requests if request not in taken and request not in alone]
     plain = list(_plain_steps(scan, [request for request in rest if request.is_plain]))
     keyed = list(_key_steps(scan, [request for request in rest if request.key], statistics))
     return [
         *(Step(repeats, [request]) for request in rest if isinstance(request.metric, Repeats)),
+        *(Step(by_where, [request]) for request in alone),
         *_ranked_steps(scan, [request for request in rest if request.ranked]),
         *(_joined(plain, keyed) if statistics.is_text else plain + keyed),
         *by_values,
@@ -58,6 +60,12 @@ def simplest(requests: Sequence[Request]) -> Step:
     if requests[0].ranked:
         return Step(ranked, requests)
     return Step(ByKey(_distinct(requests[0].key)) if requests[0].key else one_pass, requests)
+
+
+def _needs_where(scan: Scan, request: Request) -> bool:
+    metric, dialect = request.metric, scan.table.engine.dialect
+    is_limited = dialect.needs_subqueries_in_where
+    return is_limited and isinstance(metric, Share) and bool(metric.breaks.find(exp.Query))
 
 
 def _ranked_steps(scan: Scan, requests: Sequence[Request]) -> Iterator[Step]:

@@ -25,6 +25,8 @@ from checks.tables.amounts import not_numbers
 
 Shape = Callable[[Scan, Sequence[Request]], Statement]
 
+_COUNTED = "weir_counted"
+
 
 def one_pass(scan: Scan, requests: Sequence[Request]) -> Statement:
     """Aggregates side by side. A filter that all share narrows the scan itself."""
@@ -33,6 +35,33 @@ def one_pass(scan: Scan, requests: Sequence[Request]) -> Statement:
     statement = Statement.over_rows(scan, shared)
     for request in requests:
         statement.readers[request] = _reader(statement, request, None if shared else request.only)
+    return statement
+
+
+def by_where(scan: Scan, requests: Sequence[Request]) -> Statement:
+    """For one share whose conditions can stand only in a WHERE: a query for each of its counts."""
+    (request,), alias = requests, scan.table.alias
+    share = request.metric
+    assert isinstance(share, Share)
+    groups = {f"weir_group{n}": each for n, each in enumerate(scan.groups)}
+    # No row is in both of the first two, so that each is drawn for a sample only once.
+    verdicts = (build.negate(build.is_true(share.breaks)), share.breaks)
+    counted = [build.all_of(share.judged, each) for each in verdicts]
+    counted.append(share.is_null or exp.false())
+    queries = [
+        build.select(
+            [build.alias(build.number(n), _COUNTED), *map(build.alias, groups.values(), groups)],
+            scan.table.relation,
+            build.all_of(scan.where, request.only, condition),
+        )
+        for n, condition in enumerate(counted)
+    ]
+    union = build.subquery(exp.union(*queries, distinct=False, copy=False), alias)
+    statement = Statement(scan, union, None, [build.column(alias, name) for name in groups])
+    sound, broken, nulls = (statement.count(build.column(alias, _COUNTED).eq(n)) for n in range(3))
+    statement.readers[request] = lambda row: Reading(
+        Fraction(broken(row)), sound(row) + broken(row), nulls=nulls(row) if share.is_null else None
+    )
     return statement
 
 

@@ -44,6 +44,7 @@ _TYPES = {
     Kind.TEXT: "text",
     Kind.BOOLEAN: "boolean",
 }
+_ANY_TEXT = ColumnInfo("", Kind.TEXT, "text", loose=True)
 _SECONDS_IN = {"SECOND": 1, "MINUTE": 60, "HOUR": 3600, "DAY": 86400, "WEEK": 7 * 86400}
 _MONTHS_IN = {"MONTH": 1, "QUARTER": 3, "YEAR": 12}
 _LATER = (exp.DateAdd, exp.DatetimeAdd, exp.TimestampAdd)
@@ -201,7 +202,8 @@ def _portable(node: Sql, engine: Engine) -> Sql:
     if isinstance(node, exp.Anonymous) and node.name.upper() == _SOURCE_REGEXP:
         return _source_regexp(node, engine)
     if isinstance(node, exp.RegexpLike) and node.expression.is_string:
-        text = engine.dialect.exact_text(node.this, ColumnInfo("", Kind.TEXT, "text", loose=True))
+        column = node.this.unnest().meta.get("loose") or _ANY_TEXT
+        text = engine.dialect.exact_text(node.this, column)
         return exp.Paren(this=engine.dialect.matches(text, node.expression.name))
     if isinstance(node, exp.EQ | exp.NEQ | exp.In) and (exact := _exactly(node, engine)):
         return exact

@@ -23,8 +23,15 @@ _CALLS: dict[type[Sql], str] = {
 }
 # Half goes away from zero. Engines send a float's to the even neighbour.
 _ROUNDED = "SIGN(@this) * FLOOR(ABS(@this) * POW(10, @decimals) + 0.5) / POW(10, @decimals)"
-# Engines would round '1.5', or cut it.
-_WHOLE_NUMBER = "SAFE_CAST(IF(REGEXP_CONTAINS(@this, '^ *[-+]?[0-9]+ *$'), @this, NULL) AS INT64)"
+# The text that can be cast. Engines would round '1.5', take '2026' for a date and 'no' for false.
+_DATE = "^ *[0-9]{4}-[0-9]{1,2}-[0-9]{1,2}"
+_CASTABLE = {
+    exp.DType.BIGINT: "^ *[-+]?[0-9]+ *$",
+    exp.DType.BOOLEAN: "(?i)^(true|false)$",
+    exp.DType.DATE: f"{_DATE} *$",
+    exp.DType.TIMESTAMP: _DATE,
+    exp.DType.TIMESTAMPTZ: _DATE,
+}
 _TEXT = exp.DataType.TEXT_TYPES
 _WILDCARDS = {"%": ".*", "_": "."}
 
@@ -41,6 +48,9 @@ def _of_text(node: Sql) -> Sql | None:
         return build.text(node.name)
     if isinstance(node, exp.Cast) and node.this.is_type("boolean") and node.to.is_type("text"):
         return filled("CASE WHEN @this THEN 'true' WHEN NOT @this THEN 'false' END", **node.args)
+    if isinstance(node, exp.TryCast) and node.this.is_type(*_TEXT) and node.to.this in _CASTABLE:
+        fits = exp.RegexpLike(this=node.this.copy(), expression=build.text(_CASTABLE[node.to.this]))
+        return _cast_of(build.when(fits, node.this.copy()), node)
     if (
         isinstance(node, exp.Substring)
         and (start := node.args.get("start"))
@@ -79,18 +89,22 @@ def _of_numbers(node: Sql) -> Sql | None:
         return filled(
             _ROUNDED, this=node.this, decimals=node.args.get("decimals") or build.number(0)
         )
-    if isinstance(node, exp.TryCast) and node.this.is_type(*_TEXT) and node.to.is_type("bigint"):
-        return filled(_WHOLE_NUMBER, this=node.this)
     if isinstance(node, exp.Cast) and node.to.is_type("decimal") and not node.to.expressions:
         return type(node)(this=node.this, to=exp.DataType.build("DECIMAL(38, 9)"))
     if (
-        type(node) is exp.Cast
+        isinstance(node, exp.Cast)
         and node.to.is_type(*exp.DataType.INTEGER_TYPES)
         and node.this.is_type(*exp.DataType.REAL_TYPES)
     ):
         whole = "IF(@this = FLOOR(@this), @this, SIGN(@this) * FLOOR(ABS(@this) + 0.5))"
-        return exp.Cast(this=filled(whole, this=node.this), to=node.to)
+        return _cast_of(filled(whole, this=node.this), node)
     return None
+
+
+def _cast_of(value: Sql, cast: exp.Cast) -> Sql:
+    """The same cast, of another value of the same type."""
+    value.type = cast.this.type
+    return type(cast)(**cast.args | {"this": value})
 
 
 def filled(template: str, **parts: Sql) -> Sql:

@@ -28,6 +28,7 @@ _FAULTS = (exc.Error, HTTPError, OSError)
 _MOST_SECONDS = 2 * 24 * 3600
 # A stopped warehouse answers 503 while it starts, which can take minutes.
 _STARTING_SECONDS = 600
+_NO_TAGS = re.compile(r"(?i)Configuration query_tags is not available")
 _REFUSED = re.compile(r"\b40[0134]\b|(?i:invalid (access )?token|credential|certificate)")
 
 
@@ -40,6 +41,16 @@ class DatabricksConnection(Connection):
         self._queries: list[str] = []
         self._workspace.headers()
         try:
+            self._connect({"application": "weir"})
+        except CheckError as error:
+            # A workspace that lacks query tags refuses every statement of a session that has one.
+            if not _NO_TAGS.search(str(error)):
+                raise
+            self._connect(None)
+
+    def _connect(self, tags: dict[str, str] | None) -> None:
+        settings, seconds = self.settings, self.source.timeout_seconds
+        try:
             self._driver = connector.connect(
                 settings.server,
                 settings.http_path,
@@ -48,13 +59,13 @@ class DatabricksConnection(Connection):
                 session_configuration={
                     "STATEMENT_TIMEOUT": str(min(self.backstop_seconds, _MOST_SECONDS))
                 },
-                query_tags={"application": "weir"},
+                query_tags=tags,
                 user_agent_entry="Weir",
                 enable_telemetry=False,
                 _connection_uri=f"https://{settings.server}/{settings.http_path.lstrip('/')}",
                 _disable_pandas=True,  # It would turn NaN into NULL.
                 _use_arrow_native_complex_types=False,
-                _retry_stop_after_attempts_duration=min(source.timeout_seconds, _STARTING_SECONDS),
+                _retry_stop_after_attempts_duration=min(seconds, _STARTING_SECONDS),
             )
         except _FAULTS as error:
             reason = settings.redacted(error)

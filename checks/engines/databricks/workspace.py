@@ -37,12 +37,12 @@ class Workspace:
         found: list[dict[str, Any]] = []
         for start in range(0, len(statements), _IDS_IN_A_REQUEST):
             wanted = {
-                "filter_by": {"statement_ids": statements[start : start + _IDS_IN_A_REQUEST]},
-                "include_metrics": True,
+                "filter_by.statement_ids": statements[start : start + _IDS_IN_A_REQUEST],
+                "include_metrics": "true",
                 "max_results": _IDS_IN_A_REQUEST,
             }
             found += self._request(
-                "GET", "api/2.0/sql/history/queries", json=wanted, headers=self.headers()
+                "GET", "api/2.0/sql/history/queries", params=wanted, headers=self.headers()
             ).get("res", [])
         if sum(bool(each.get("is_final")) for each in found) < len(statements):
             return None

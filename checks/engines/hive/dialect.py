@@ -41,7 +41,7 @@ class HiveDialect(Dialect):
 
     def __init__(self, product: str, is_spark: bool) -> None:
         self._product, self._is_spark = product, is_spark
-        self.sqlglot = Spark() if is_spark else syntax.ApacheHive()
+        self.sqlglot = syntax.with_known_escapes(Spark() if is_spark else syntax.ApacheHive())
 
     def render(self, tree: Sql, *, pretty: bool = False) -> str:
         return syntax.escaped(super().render(tree, pretty=pretty))

@@ -1,5 +1,6 @@
 """The parts of GoogleSQL that sqlglot turns into something else for Hive or Spark, or nothing."""
 
+import re
 from functools import cache
 
 from sqlglot import exp, parse_one
@@ -29,7 +30,24 @@ _TEXT_CASTS = {
 def rewritten(node: Sql, *, is_spark: bool) -> Sql:
     if isinstance(node, exp.TsOrDsToTime):
         raise CheckError(_("Hive and Spark have no type for a time of day."))
-    return _of_times(node, is_spark) or (None if is_spark else _for_hive_alone(node)) or node
+    found = _of_times(node, is_spark) or _of_text_and_numbers(node)
+    return found or (None if is_spark else _for_hive_alone(node)) or node
+
+
+def _of_text_and_numbers(node: Sql) -> Sql | None:
+    if isinstance(node, exp.ByteLength):
+        return build.call("OCTET_LENGTH", node.this)
+    if isinstance(node, exp.IsInf):
+        return _hive("(ABS(:this) = CAST('Infinity' AS DOUBLE))", this=node.this)
+    if isinstance(node, exp.RegexpReplace) and node.args["replacement"].is_string:
+        # Java writes a group as $1, and would read \1 as the digit.
+        text = re.sub(r"\\(\d)|\\\\|\$", _java_replacement, node.text("replacement"))
+        node.set("replacement", build.text(text))
+    return None
+
+
+def _java_replacement(found: re.Match[str]) -> str:
+    return f"${found[1]}" if found[1] else found[0].replace("$", r"\$")
 
 
 def _of_times(node: Sql, is_spark: bool) -> Sql | None:
@@ -57,7 +75,8 @@ def _of_times(node: Sql, is_spark: bool) -> Sql | None:
         )
     if isinstance(node, exp.UnixToTime):
         size = 10 ** -int(node.text("scale") or 0)
-        return _hive(f"CAST(CAST(:this AS DECIMAL(19, 0)) * {size:f} AS TIMESTAMP)", **node.args)
+        seconds = f"CAST(:this AS DECIMAL(19, 0)) * {size:f}" if size < 1 else ":this"
+        return _hive(f"CAST(CAST({seconds} AS DECIMAL(20, 6)) AS TIMESTAMP)", **node.args)
     if isinstance(node, exp.Extract) and node.name.upper() in ("MILLISECOND", "MICROSECOND"):
         size = 10**6 // MICROSECONDS_IN[node.name.upper()]
         return _hive(f"FLOOR(PMOD({_SECONDS.format('expression')}, 1) * {size})", **node.args)

@@ -30,10 +30,8 @@ _KINDS = {
 }
 # The names that a query's result has for them.
 _DESCRIBED_AS = {"FIXED": "NUMBER({0.precision},{0.scale})", "REAL": "FLOAT", "TEXT": "VARCHAR"}
-# The position of the comment in a row of DESCRIBE TABLE.
-_COMMENT = 9
-# And that of the definition in a row of SHOW VIEWS.
-_VIEW_TEXT = 7
+# SHOW gives no more rows than this, and says nothing of the rest.
+_MOST_SHOWN = 10_000
 
 
 class SnowflakeCatalogue(Catalogue):
@@ -47,7 +45,7 @@ class SnowflakeCatalogue(Catalogue):
 
     def other_catalog(self, name: str) -> Catalogue | None:
         """A name that was typed outside SQL may be in small letters."""
-        databases = [row[1] for row in self.connection.execute("SHOW TERSE DATABASES")]
+        databases = self._shown("TERSE DATABASES")
         if not (found := next((each for each in (name, name.upper()) if each in databases), None)):
             return None
         return SnowflakeCatalogue(self.connection, self.dialect, found)
@@ -58,26 +56,26 @@ class SnowflakeCatalogue(Catalogue):
         return super().find_table(*parts)
 
     def all_schemas(self) -> list[str]:
-        return self._shown("SCHEMAS IN DATABASE", self.database_name)
+        return sorted(self._shown(f"TERSE SCHEMAS IN DATABASE {self._named()}"))
 
     def all_tables(self, schema: str) -> list[str]:
-        return self._shown("OBJECTS IN SCHEMA", self.database_name, schema)
+        return sorted(self._shown(f"TERSE OBJECTS IN SCHEMA {self._named(schema)}"))
 
-    def has_table(self, schema: str, name: str) -> bool:
-        alike = f"OBJECTS LIKE {self.dialect.quoted(name)} IN SCHEMA"
-        return name in self._shown(alike, self.database_name, schema)
+    def has_table(self, schema: str, name: str) -> bool | None:
+        """A filter too may see only the first rows, so a miss proves nothing."""
+        alike = f"TERSE OBJECTS LIKE {self.dialect.quoted(name)} IN SCHEMA {self._named(schema)}"
+        return name in self._shown(alike) or None
 
     def views(self, schema: str) -> dict[str, str]:
-        within = ".".join(self.dialect.render(build.name(n)) for n in (self.database_name, schema))
-        rows = self.connection.execute(f"SHOW VIEWS IN SCHEMA {within}")
-        return {row[1]: row[_VIEW_TEXT] or "" for row in rows}
+        shown = self._shown(f"VIEWS IN SCHEMA {self._named(schema)}")
+        return {name: row["text"] or "" for name, row in shown.items()}
 
     def search_path(self) -> list[str]:
         return [_as_read(self.connection.settings.default_schema or "PUBLIC")]
 
     def columns(self, table: TableName) -> list[ColumnInfo]:
-        rows = self.connection.execute(f"DESCRIBE TABLE {self.full_name(table)}")
-        return [_column(row[0], row[1], row[_COMMENT] or "") for row in rows]
+        rows = self.connection.by_name(f"DESCRIBE TABLE {self.full_name(table)}")
+        return [_column(row["name"], row["type"], row["comment"] or "") for row in rows]
 
     def query_columns(self, query: Sql) -> list[ColumnInfo]:
         described = self.connection.describe(self.dialect.render(query))
@@ -106,9 +104,18 @@ class SnowflakeCatalogue(Catalogue):
         parts = super()._new_name(typed)
         return parts if typed.endswith('"') else [*parts[:-1], self.dialect.new_name(parts[-1])]
 
-    def _shown(self, what: str, *name: str) -> list[str]:
-        within = ".".join(self.dialect.render(build.name(part)) for part in name)
-        return sorted(row[1] for row in self.connection.execute(f"SHOW TERSE {what} {within}"))
+    def _named(self, *parts: str) -> str:
+        names = (self.database_name, *parts)
+        return ".".join(self.dialect.render(build.name(name)) for name in names)
+
+    def _shown(self, what: str) -> dict[str, dict[str, Any]]:
+        """The rows by name. They come in the order of their names, a page at a time."""
+        first = f"SHOW {what} LIMIT {_MOST_SHOWN}"
+        rows = page = self.connection.by_name(first)
+        while len(page) == _MOST_SHOWN:
+            page = self.connection.by_name(f"{first} FROM {self.dialect.quoted(page[-1]['name'])}")
+            rows = rows + page
+        return {row["name"]: row for row in rows}
 
 
 def _as_read(name: str) -> str:

@@ -103,6 +103,13 @@ class SnowflakeConnection(Connection):
         with self._running() as cursor:
             return list(cursor.execute(sql).fetchall())
 
+    def by_name(self, sql: str) -> list[dict[str, Any]]:
+        """For SHOW and DESCRIBE, to whose results Snowflake adds columns from time to time."""
+        with self._running() as cursor:
+            rows = cursor.execute(sql).fetchall()
+            names = [each.name for each in cursor.description]
+            return [dict(zip(names, row, strict=True)) for row in rows]
+
     def stream(self, sql: str, size: int) -> Generator[Sequence[Row]]:
         with self._running() as cursor:
             cursor.execute(sql)

@@ -11,7 +11,7 @@ from sqlglot.dialects.snowflake import Snowflake
 
 from checks.base.columns import NESTED, ColumnInfo, Kind, Value
 from checks.engines.dialect import Dialect
-from checks.engines.snowflake import patterns
+from checks.engines.snowflake import googlesql, patterns
 from checks.sql import build
 from checks.sql.build import Sql
 
@@ -34,6 +34,7 @@ class SnowflakeDialect(Dialect):
     }
     key_type = None
     is_columnar = True
+    needs_subqueries_in_where = True
 
     def new_name(self, name: str) -> str:
         return name.upper() if re.fullmatch(r"[a-z_][a-z0-9_]*", name) else name
@@ -78,19 +79,10 @@ class SnowflakeDialect(Dialect):
         return build.call("UNIFORM", *ends, build.call("RANDOM"))
 
     def timestamp_diff(self, diff: exp.TimestampDiff, unit_seconds: int) -> Sql:
-        """Snowflake's own counts the boundaries that are crossed, and its division rounds."""
-        apart = build.call("DATEDIFF", exp.var("MICROSECOND"), diff.expression, diff.this)
-        unit = build.number(unit_seconds * 10**6)
-        whole = exp.Sub(this=apart, expression=build.call("MOD", apart.copy(), unit.copy()))
-        return build.cast(exp.Div(this=exp.Paren(this=whole), expression=unit), "BIGINT")
+        return googlesql.whole_units(diff, unit_seconds * 10**6)
 
     def from_googlesql(self, node: Sql) -> Sql:
-        """A quotient of whole numbers has only six decimals."""
-        if isinstance(node, exp.Div | exp.SafeDivide | exp.Avg) and not (
-            node.is_type("decimal") or isinstance(node.this, exp.Distinct)
-        ):
-            node.set("this", self.as_double(node.this))
-        return node
+        return googlesql.rewritten(node)
 
     def exact_text(self, value: Sql, column: ColumnInfo) -> Sql:
         if column.kind is Kind.TEXT and column.loose:

@@ -63,6 +63,7 @@ LEFT(s, 1) = 'H' AND RIGHT(s, 9) = s AND RIGHT(s, 0) = '' AND ENDS_WITH(s, 'o_')
 TRIM(s, '_H') = 'éllo' AND LTRIM(s, 'éH') = 'llo_'
 s != 'héllo_' AND s NOT IN ('HÉLLO_', 'Héllo_ ') AND NOT 'héllo_' = s AND s = 'Héllo_'
 CAST(i > 1 AS STRING) = 'true' AND i > f
+(k > 1) IS NOT TRUE AND (k > 1) IS NOT FALSE AND (i > 1) IS TRUE AND (i < 1) IS FALSE
 i IN UNNEST([7, 8]) AND i NOT IN UNNEST([1])
 DATE_DIFF(DATE '2026-03-01', d, MONTH) = 2 AND DATE_DIFF(d, DATE '2025-12-31', YEAR) = 1
 DATE_DIFF(DATE '2026-02-08', d, WEEK) = 2 AND DATE_DIFF(DATE '2026-02-08', d, ISOWEEK) = 1
@@ -94,6 +95,19 @@ def test_functions_on_which_engines_differ_keep_their_meaning(warehouse):
 def test_functions_keep_their_meaning_on_hive(any_hive):
     casts = ["CAST('false' AS BOOL) = FALSE AND SAFE_CAST('1.5' AS INT64) IS NULL"]
     check_truths(any_hive, [sql for sql in TRUTHS if "SELECT" not in sql] + casts)
+
+
+@pytest.mark.engines("duckdb", "snowflake", "databricks")
+def test_casts_and_functions_that_the_cloud_warehouses_read_otherwise(warehouse):
+    truths = r"""
+        SAFE_CAST(s AS INT64) IS NULL AND SAFE_CAST(s AS FLOAT64) IS NULL
+        SAFE_CAST(CONCAT(s, s) AS DATE) IS NULL AND SAFE_CAST('2026' AS DATE) IS NULL
+        SAFE_CAST('no' AS BOOL) IS NULL AND SAFE_CAST('TRUE' AS BOOL) AND SAFE_CAST(f AS INT64) = 3
+        DIV(i * 10000000 - 1, 10000000) = 6 AND DIV(-i, 2) = -3
+        NOT IS_NAN(f) AND NOT IS_INF(f) AND IS_INF(CAST('-inf' AS FLOAT64))
+        REGEXP_REPLACE(s, '(l+)o', r'$\1') = 'Hé$ll_'
+    """
+    check_truths(warehouse, [line.strip() for line in truths.strip().splitlines()])
 
 
 def test_two_tables_are_never_taken_for_one(shop):

@@ -114,6 +114,8 @@ LACKS = {
     "sqlite": rf"{_ZONES}|UNIX_[MS]|SAFE_CAST|OSECOND|ISECOND|\(2026,|_TRUNC|PARSE|LAST|%G|P_[MS]",
     "trino": r"DATETIME\(2026,",
     "clickhouse": r"^TIME\(|DATETIME\(2026,",
+    "databricks": r"^TIME\(|DATETIME\(2026,",
+    "snowflake": "^$",
     "hive": r"^TIME\(|DATETIME\(2026,",
 }
 GOOGLE = {"dialect": "googlesql"}

@@ -82,6 +82,9 @@ class DatabricksWarehouse(HiveWarehouse):
     def start(cls, request):
         return cls(request.getfixturevalue("spark_over_http"))
 
+    def can_run(self, condition):
+        return not condition.startswith("TIME(")
+
     def execute(self, *statements):
         from databricks import sql
 

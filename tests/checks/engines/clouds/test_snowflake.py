@@ -4,13 +4,16 @@ import gzip
 import json
 import re
 from contextlib import closing
+from types import SimpleNamespace
 from urllib.parse import urlencode
 
 import pytest
 import re2
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
+from sqlglot import exp, parse_one
 
+from checks.base.columns import ColumnInfo, Kind
 from checks.base.errors import (
     CheckError,
     DataError,
@@ -19,12 +22,15 @@ from checks.base.errors import (
     TimedOutError,
 )
 from checks.engines import open_engine
+from checks.engines.snowflake.dialect import SnowflakeDialect
 from checks.engines.snowflake.patterns import whole_value
 from checks.engines.sources import Address, Source
 from checks.run.results_table import append_results
+from checks.user_sql.googlesql import translated
 from tests.checks.run.test_after_run import RULES, rows_of
 from tests.support.rules import custom, row_count
 from tests.support.servers import eventually, free_port
+from tests.support.warehouses import NOW
 
 pytestmark = pytest.mark.xdist_group("snowflake")
 on_fakesnow = pytest.mark.engines("snowflake")
@@ -134,6 +140,63 @@ def test_a_pattern_keeps_its_meaning_in_posix_syntax(pattern):
     assert not re.search(r"\(\?|[*+}]\?", written)
     for text in ("", "12", "12\n", "xAB", "-A", "a\nb", "ab.", "_b.", "a\tb"):
         assert bool(re2.fullmatch(written, text, options)) == bool(re2.search(pattern, text)), text
+
+
+@pytest.mark.parametrize(
+    ("googlesql", "written"),
+    [
+        # Snowflake's own CONVERT_TIMEZONE keeps the moment, and changes only the offset.
+        ("DATETIME(ts, 'Asia/Tokyo')", "'Asia/Tokyo', CAST(ts AS TIMESTAMPTZ)) AS TIMESTAMP_NTZ)"),
+        ("TIMESTAMP(ts, 'Asia/Tokyo')", "CONVERT_TIMEZONE('Asia/Tokyo', 'UTC', CAST("),
+        ("DATE(tz)", "DATE(CAST(tz AS TIMESTAMP_LTZ))"),
+        ("tz > ts AND tz IS NOT NULL", "tz > ts AND NOT tz IS NULL"),
+        ("UNIX_MILLIS(ts)", "DATEDIFF(MILLISECOND, CAST('1970-01-01 00:00:00' AS TIMESTAMP_LTZ)"),
+        ("EXTRACT(MICROSECOND FROM ts)", "MOD((DATE_PART(NANOSECOND, (ts))), (1000))"),
+        ("TIMESTAMP_DIFF(ts, ts, MILLISECOND)", "MOD((DATEDIFF(MICROSECOND, ts, ts)), (1000))"),
+        ("DIV(n, 3)", "CAST(((n) - MOD((n), (3))) / (3) AS BIGINT)"),
+        ("AVG(DISTINCT n)", "AVG(DISTINCT CAST(n AS DOUBLE))"),
+        ("IS_NAN(n)", "CAST(n AS DOUBLE) = CAST('NaN' AS DOUBLE)"),
+    ],
+)
+def test_googlesql_becomes_only_what_snowflake_documents(googlesql, written):
+    """fakesnow gives the right value for the wrong SQL too."""
+    kinds = {"n": Kind.INTEGER, "ts": Kind.TIMESTAMP, "tz": Kind.INSTANT}
+    columns = {name: ColumnInfo(name, kind, "") for name, kind in kinds.items()}
+    engine = SimpleNamespace(dialect=SnowflakeDialect())
+    assert written in translated(googlesql, engine, NOW, columns).replace('"', "")
+
+
+def test_a_long_listing_is_read_a_page_at_a_time_and_by_the_names_of_its_columns(
+    receiver, monkeypatch
+):
+    def shown(*names):
+        kind = {"type": "text", "nullable": True, "length": 99}
+        columns = [kind | {"name": name} for name in ("created_on", "text", "name")]
+        rows = [["", f"view {name}", name] for name in names]
+        data = {"rowtype": columns, "rowset": rows, "total": len(rows), "returned": len(rows)}
+        return 200, {"success": True, "data": data | {"queryId": "1", "queryResultFormat": "json"}}
+
+    monkeypatch.setattr("checks.engines.snowflake.catalogue._MOST_SHOWN", 2)
+    with opened(receiver) as engine:
+        receiver.respond_with(shown("A", "B"), shown("C"))
+        assert engine.catalogue.views("S") == {name: f"view {name}" for name in "ABC"}
+        sent = body(receiver.requests[-1])["sqlText"]
+    assert sent == """SHOW VIEWS IN SCHEMA "DB"."S" LIMIT 2 FROM 'B'"""
+
+
+@on_fakesnow
+def test_a_conditions_subquery_stands_only_in_a_where(warehouse):
+    """Snowflake documents IN and EXISTS nowhere else, but fakesnow takes them."""
+    warehouse.create({"n": "bigint", "s": "text"}, [[1, "a"], [2, "a"], [None, "a"], [1, "b"]])
+    warehouse.create({"k": "bigint"}, [1], "dim")
+    rule = custom("row_condition", "n IN (SELECT k FROM dim)")
+    whole, apart = warehouse.run(rule, rule | {"group_by": ["s"], "filter": "n IS NOT NULL"})
+    assert [(each.value, each.rows) for each in (whole, apart)] == [(2, 4), (1, 3)]
+    trees = [parse_one(sql, "snowflake") for sql in whole.statements + apart.statements]
+    places = [
+        each.find_ancestor(exp.Where, exp.Select) for t in trees for each in t.find_all(exp.In)
+    ]
+    assert set(map(type, places)) == {exp.Where}
 
 
 def test_a_pattern_that_posix_cannot_express_is_an_error():
