@@ -32,6 +32,10 @@ _KINDS = {
     r"(?s)ENUM\(.*": Kind.ENUM,
     r"(?s)(STRUCT|MAP)\(.*": Kind.STRUCT,
 }
+_TABLES = """(
+    SELECT database_name, schema_name, table_name AS name FROM duckdb_tables()
+    UNION ALL SELECT database_name, schema_name, view_name FROM duckdb_views()
+)"""
 _HAS_PLAIN_STATISTICS = (Kind.TEXT, Kind.INTEGER, Kind.DATE, Kind.BOOLEAN)
 
 
@@ -47,9 +51,10 @@ class DuckDBCatalogue(Catalogue):
         return sorted(row[0] for row in self._catalogue("schema_name", "duckdb_schemas()"))
 
     def all_tables(self, schema: str) -> list[str]:
-        tables = self._catalogue("table_name", "duckdb_tables()", schema_name=schema)
-        views = self._catalogue("view_name", "duckdb_views()", schema_name=schema)
-        return sorted(row[0] for row in tables + views)
+        return sorted(row[0] for row in self._catalogue("name", _TABLES, schema_name=schema))
+
+    def has_table(self, schema: str, name: str) -> bool | None:
+        return bool(self._catalogue("name", _TABLES, schema_name=schema, name=name))
 
     def views(self, schema: str) -> dict[str, str]:
         rows = self._catalogue("view_name, sql", "duckdb_views()", schema_name=schema)

@@ -208,8 +208,10 @@ class FolderCatalogue(FilesCatalogue):
         """SQL splits `orders.csv` at its dot, and a catalogue puts the schema before the path."""
         if len(parts) == 2 and parts[0] in self.schemas and parts[1] in self.tables(parts[0]):
             parts = parts[1:]
+        granted = self.source.schemas
         with self.connection.reading():
-            return FileTable(*self._lake.find(".".join(parts), self.schemas))
+            found = self._lake.find(".".join(parts), lambda s: granted is None or s in granted)
+        return FileTable(*found)
 
     def find_typed(self, typed: str) -> TableName:
         return self.find_table(typed)

@@ -4,7 +4,7 @@ import gzip
 import os
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote
@@ -28,6 +28,8 @@ _EXTENSION = re.compile(
 )
 # Hive, Spark, Trino and Redshift write such names as 000000_0 and part-00000.c000.
 _NO_EXTENSION = re.compile(r"[^.]+(\.c\d{3})?(\.gz)?")
+# No system reads it as a path to another folder, or finds it too long.
+_PLAIN_NAME = re.compile(r"[\w=-][\w .=-]{0,60}\w")
 _PARTITION = re.compile(r"([^=]+)=(.*)", re.DOTALL)
 # Markers, checksums and work in progress of Spark, Hive and S3, and the lock files of Excel.
 _NOT_DATA = re.compile(r"\.|~\$|_(?!.*=)|.*_\$folder\$$")
@@ -94,7 +96,7 @@ class Lake:
         folders = [each.name for each in self._entries(self.root) if self._is_plain_folder(each)]
         return list(dict.fromkeys([TOP_SCHEMA, *folders]))
 
-    def find(self, typed: str, granted: list[str]) -> tuple[str, str]:
+    def find(self, typed: str, is_granted: Callable[[str], bool]) -> tuple[str, str]:
         """The schema and the path of a table. A file's extension may be left out."""
         path, schema = self.root, TOP_SCHEMA
         for step in PurePosixPath(typed).parts:
@@ -104,13 +106,10 @@ class Lake:
                         typed=typed, path=self._label(path)
                     )
                 )
-            entries = self._entries(path)
-            if path == self.root:
-                entries = [each for each in entries if self._schema_of(each) in granted]
-            entry = self._entry(step, entries, _("this source") if path == self.root else path.name)
+            entry = self._entry(step, path, is_granted)
             schema = self._schema_of(entry) if path == self.root else schema
             path = entry
-        if path == self.root and not (TOP_SCHEMA in granted and self._is_one_table(path)):
+        if path == self.root and not (is_granted(TOP_SCHEMA) and self._is_one_table(path)):
             raise CheckError(_("Name a file or a sub-folder of this source as the table."))
         return schema, self._label(path)
 
@@ -144,7 +143,17 @@ class Lake:
     def _schema_of(self, top_entry: Path) -> str:
         return top_entry.name if self._is_plain_folder(top_entry) else TOP_SCHEMA
 
-    def _entry(self, typed: str, entries: list[Path], where: str) -> Path:
+    def _entry(self, typed: str, folder: Path, is_granted: Callable[[str], bool]) -> Path:
+        """The folder is listed only for a name that is not spelt exactly."""
+
+        def is_offered(entry: Path) -> bool:
+            return folder != self.root or is_granted(self._schema_of(entry))
+
+        exact, is_plain = folder / typed, _PLAIN_NAME.fullmatch(typed) and not is_hidden(typed)
+        if is_plain and self._is_inside(exact) and is_offered(exact):
+            return exact
+        entries = list(filter(is_offered, self._entries(folder)))
+        where = _("this source") if folder == self.root else folder.name
         by_name = {each.name: each for each in entries}
         by_stem = [each for each in entries if stem_of(each.name).casefold() == typed.casefold()]
         if typed not in by_name and len(by_stem) == 1:

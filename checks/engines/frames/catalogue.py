@@ -11,3 +11,6 @@ class FramesCatalogue(DuckDBCatalogue):
             for own, name in map(split_name, self.source.frames)
             if own.lower() == schema.lower()
         )
+
+    def has_table(self, schema: str, name: str) -> bool:
+        return name in self.all_tables(schema)

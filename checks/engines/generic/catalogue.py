@@ -74,6 +74,15 @@ class GenericCatalogue(Catalogue):
 
         return self._names(tables)
 
+    def has_table(self, schema: str, name: str) -> bool | None:
+        """If the server overlooks letter case, only its list tells how the name is spelt."""
+
+        def has(spelt: str) -> bool:
+            asked = self._asked(spelt), self._asked(schema)
+            return self._inspected(lambda inspector: inspector.has_table(*asked))
+
+        return True if has(name) and not has(name.swapcase()) else None
+
     def views(self, schema: str) -> dict[str, str]:
         def definitions(inspector: sqlalchemy.Inspector) -> dict[str, str]:
             found: dict[str, str] = {}
@@ -185,9 +194,15 @@ class InformationSchema(GenericCatalogue):
         return sorted(name for (name,) in rows)
 
     def all_tables(self, schema: str) -> list[str]:
+        return self._tables_where(schema, "")
+
+    def has_table(self, schema: str, name: str) -> bool:
+        return name in self._tables_where(schema, f" AND table_name = {self.dialect.quoted(name)}")
+
+    def _tables_where(self, schema: str, test: str) -> list[str]:
         rows = self.connection.execute(
             "SELECT table_name FROM information_schema.tables "
-            f"WHERE table_schema = {self.dialect.quoted(schema)}"
+            f"WHERE table_schema = {self.dialect.quoted(schema)}{test}"
         )
         return sorted(name for (name,) in rows)
 

@@ -68,6 +68,15 @@ class TrinoCatalogue(Catalogue):
     def all_tables(self, schema: str) -> list[str]:
         return self._names("SHOW TABLES FROM", self.database_name, schema)
 
+    def has_table(self, schema: str, name: str) -> bool:
+        """SHOW TABLES LIKE would have the connector list them all."""
+        tables = TableName("information_schema", "tables", catalog=self.database_name)
+        rows = self.connection.execute(
+            f"SELECT table_name FROM {self.full_name(tables)} WHERE table_schema = "
+            f"{self.dialect.quoted(schema)} AND table_name = {self.dialect.quoted(name)}"
+        )
+        return any(found == name for (found,) in rows)
+
     def views(self, schema: str) -> dict[str, str]:
         views = TableName("information_schema", "views", catalog=self.database_name)
         rows = self.connection.execute(

@@ -7,7 +7,8 @@ from checks.engines.catalogue import TableName
 from checks.tables.session import Session
 
 pytestmark = pytest.mark.engines(
-    "sqlite", "postgresql", "mysql", "clickhouse", "hive", "databricks", "snowflake", "bigquery"
+    *"sqlite duckdb postgresql mysql trino clickhouse hive databricks snowflake bigquery".split(),
+    "generic-postgresql",
 )
 
 

@@ -6,6 +6,7 @@ import pytest
 
 from checks.base.errors import CheckError, SourceError
 from checks.engines.files import Folder
+from checks.engines.files.paths import Lake
 from checks.sql import build
 from checks.tables.table import Table
 from tests.support.rules import custom, duplicates, metric, nulls, reference, row_count
@@ -54,6 +55,12 @@ def test_the_catalogue_lists_files_and_partitions(events):
         table = engine.catalogue.find_table("main", "events")
         assert engine.catalogue.partition_columns(table) == ["dt", "region"]
         assert engine.catalogue.partition_values(table)[0] == {"dt": "2026-01-24", "region": "e/u"}
+
+
+def test_a_file_spelt_exactly_is_read_without_listing_the_folder(folder, monkeypatch):
+    folder.write("orders.csv", "n\n1\n")
+    monkeypatch.setattr(Lake, "_entries", lambda *given: pytest.fail("It listed a folder."))
+    assert folder.values(row_count(), table="orders.csv") == [1]
 
 
 def test_columns_that_differ_between_files_are_not_rounded_or_lost(folder):
