@@ -6,6 +6,7 @@ is narrower than the spellings, so a file that does not fit it is only left to D
 
 import csv
 import re
+from collections import deque
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain, islice
@@ -30,7 +31,7 @@ _FILLED_START = "[0-9A-MO-Za-mo-z]"
 # One of so many columns has to hold a value, which shows that the row is not blank.
 _FILLED_COLUMNS = 3
 _NOTHING = r"[^\x00-\xff]"
-_CHUNKS_AT_ONCE, _MAX_CHANGES = 8, 30
+_CHUNKS_AHEAD, _MAX_CHANGES = 8, 30
 
 # For each column that is not text: the pattern of its values, and the most digits that they have.
 _Values = dict[TextColumn, tuple[str, Digits]]
@@ -87,14 +88,17 @@ class _Pattern:
         chunks = (each if each.endswith(b"\n") else each + end for each in chunks if each)
         lines = self._lines(self.values, end)
         with ThreadPoolExecutor(2) as pool:  # RE2 lets go of Python's lock.
-            while some := list(islice(chunks, _CHUNKS_AT_ONCE)):
-                if max(map(len, some)) >= MAX_LINE_BYTES:
+            tried = ((chunk, pool.submit(lines.match, chunk)) for chunk in chunks)
+            ahead = deque(islice(tried, _CHUNKS_AHEAD))
+            while ahead:
+                ahead.extend(islice(tried, 1))
+                chunk, fitting = ahead.popleft()
+                if len(chunk) >= MAX_LINE_BYTES:
                     raise _NoPatternError
-                for chunk, fitting in zip(some, pool.map(lines.match, some), strict=True):
-                    left = chunk[fitting.end() :]
-                    while left := left[lines.match(left).end() :]:
-                        self._observe(left[: left.index(b"\n") + 1], end)
-                        lines = self._lines(self.values, end)
+                left = chunk[fitting.result().end() :]
+                while left and (left := left[lines.match(left).end() :]):
+                    self._observe(left[: left.index(b"\n") + 1], end)
+                    lines = self._lines(self.values, end)
 
     def _observe(self, line: bytes, end: bytes) -> None:
         is_too_much = self.changes == _MAX_CHANGES or len(line) > csv.field_size_limit()

@@ -27,7 +27,7 @@ MAX_LINE_BYTES = 2_000_000
 MAX_COLUMNS = 5_000
 # How MySQL, PostgreSQL, Hive and Snowflake write NULL.
 NULL_MARK = "\\N"
-_CHUNK_BYTES = 1 << 20
+_CHUNK_BYTES = 1 << 18
 _SAMPLE_BYTES = 1 << 16
 # Given every code page, the detector takes short Western text for Baltic or Czech.
 _ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "gb18030", "cp1251", "cp932"]

@@ -7,7 +7,7 @@ import pytest
 
 from checks.base.errors import CheckError
 from checks.engines.files import statistics
-from checks.engines.files.text import column_types, line_pattern
+from checks.engines.files.text import column_types, line_pattern, lines
 from checks.engines.files.text.spellings import SPELLINGS
 from tests.support.rules import duplicates, metric, outliers
 
@@ -103,6 +103,13 @@ def test_it_proves_those_of_a_german_file_from_windows(read_both_ways):
 )
 def test_a_late_line_that_does_not_fit_is_read_as_in_a_small_file(read_both_ways, last):
     assert not read_both_ways(last)
+
+
+def test_a_line_is_found_among_many_chunks(read_both_ways, monkeypatch):
+    monkeypatch.setattr(lines, "_CHUNK_BYTES", 200)
+    rows = [ROW] * 50
+    assert read_both_ways("\n".join([*rows, row_with(id="1.5"), *rows, row_with(day="soon")]))
+    assert not read_both_ways("\n".join([*rows, "7,Köln", *rows]))
 
 
 def test_the_pattern_for_days_knows_the_calendar():
