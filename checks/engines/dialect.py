@@ -285,6 +285,10 @@ class Dialect:
         """Whether a value in a date or timestamp column is no time; None if it always is one."""
         return None
 
+    def count(self, condition: Sql) -> Sql:
+        """An aggregate: the rows that meet the condition."""
+        return build.count(condition)
+
     def sums(self, value: Sql, column: ColumnInfo) -> list[tuple[Sql, int]]:
         """Aggregates that make up the sum, each with what to multiply it by."""
         return [(self.aggregate("sum", value, column), 1)]

@@ -83,7 +83,8 @@ class Statement:
         if value := self._tested_for_null(condition):
             rows, filled = self.count(), self.whole(exp.Count(this=value))
             return lambda row: rows(row) - filled(row)
-        return self.whole(build.count(condition))
+        dialect = self.scan.table.engine.dialect
+        return self.whole(build.count() if condition is None else dialect.count(condition))
 
     def sql(self) -> str:
         if self.split_by is None:

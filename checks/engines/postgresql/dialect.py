@@ -136,6 +136,9 @@ class PostgreSQLDialect(Dialect):
             return build.compare(value, "=", build.text(str(Decimal("NaN"))))
         return super().not_a_number(value, column)
 
+    def count(self, condition: Sql) -> Sql:
+        return exp.Filter(this=build.count(), expression=exp.Where(this=condition))
+
     def aggregate(self, function: str, value: Sql, column: ColumnInfo) -> Sql:
         if function == "sum" and column.type_name == "real":  # It would be added up in 4 bytes.
             value = self.as_double(value)
