@@ -51,7 +51,8 @@ def test_the_toy_engine_measures_and_compares(warehouse, monkeypatch):
 
 @pytest.mark.engines("duckdb")
 def test_the_template_counts_its_rows(warehouse, monkeypatch):
-    monkeypatch.setitem(TEMPLATES, "negative", load("class Negative(", monkeypatch).Negative)
+    load("class Negative(", monkeypatch)
+    monkeypatch.setitem(TEMPLATES, "negative", "example:Negative")
     warehouse.create({"n": "integer"}, [-1, 0, 5, None])
 
     result = warehouse.one({"template": "negative", "column": "n"})

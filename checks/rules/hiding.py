@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from checks.base.fields import Confidential
 from checks.rules.model import Check, Rule
 from checks.tables.selection import Selection
-from checks.templates import TEMPLATES
+from checks.templates import template_classes
 
 HIDDEN = "(hidden)"
 
@@ -52,7 +52,9 @@ def _confidential_keys(
     A rule has the keys of every template, since a list of its changes need not name its own.
     """
     hidden, nested = set(), {}
-    models: list[type[BaseModel]] = [*TEMPLATES.values(), Rule] if model is Rule else [model]
+    models: list[type[BaseModel]] = (
+        [*template_classes().values(), Rule] if model is Rule else [model]
+    )
     for each in models:
         for name, field in each.model_fields.items():
             key = field.alias or name

@@ -1,47 +1,35 @@
-"""The rule templates, by name."""
+"""The rule templates, by name. Each is imported on first use, so a command starts sooner."""
+
+from functools import cache
+from pkgutil import resolve_name
 
 from checks.base.errors import suggestion
 from checks.base.fields import invalid
 from checks.base.language import _
 from checks.templates.base import Template
-from checks.templates.continuity import Continuity
-from checks.templates.dataset_match import DatasetMatch
-from checks.templates.duplicates import Duplicates
-from checks.templates.field_metric import FieldMetric
-from checks.templates.freshness import Freshness
-from checks.templates.nulls import Nulls
-from checks.templates.outliers import Outliers
-from checks.templates.reference import Reference
-from checks.templates.row_condition import RowCondition
-from checks.templates.row_count import RowCount
-from checks.templates.schema import Schema
-from checks.templates.sql_assertion import SqlAssertion
-from checks.templates.sql_metric import SqlMetric
-from checks.templates.table_condition import TableCondition
-from checks.templates.watch import Watch
 
-TEMPLATES: dict[str, type[Template]] = {
-    "row_count": RowCount,
-    "duplicates": Duplicates,
-    "nulls": Nulls,
-    "outliers": Outliers,
-    "field_metric": FieldMetric,
-    "freshness": Freshness,
-    "schema": Schema,
-    "row_condition": RowCondition,
-    "table_condition": TableCondition,
-    "sql_assertion": SqlAssertion,
-    "sql_metric": SqlMetric,
-    "reference": Reference,
-    "continuity": Continuity,
-    "dataset_match": DatasetMatch,
-    "watch": Watch,
+TEMPLATES = {
+    "row_count": "checks.templates.row_count:RowCount",
+    "duplicates": "checks.templates.duplicates:Duplicates",
+    "nulls": "checks.templates.nulls:Nulls",
+    "outliers": "checks.templates.outliers:Outliers",
+    "field_metric": "checks.templates.field_metric:FieldMetric",
+    "freshness": "checks.templates.freshness:Freshness",
+    "schema": "checks.templates.schema:Schema",
+    "row_condition": "checks.templates.row_condition:RowCondition",
+    "table_condition": "checks.templates.table_condition:TableCondition",
+    "sql_assertion": "checks.templates.sql_assertion:SqlAssertion",
+    "sql_metric": "checks.templates.sql_metric:SqlMetric",
+    "reference": "checks.templates.reference:Reference",
+    "continuity": "checks.templates.continuity:Continuity",
+    "dataset_match": "checks.templates.dataset_match:DatasetMatch",
+    "watch": "checks.templates.watch:Watch",
 }
 
 
 def template_class(name: object) -> type[Template]:
     if isinstance(name, str) and name in TEMPLATES:
-        return TEMPLATES[name]
+        return _imported(TEMPLATES[name])
     hint = suggestion(str(name), TEMPLATES) or _(" Use one of {names}.").format(
         names=", ".join(TEMPLATES)
     )
@@ -51,3 +39,13 @@ def template_class(name: object) -> type[Template]:
         else _("There is no template '{name}'.").format(name=name)
     )
     raise invalid("template", problem + hint)
+
+
+def template_classes() -> dict[str, type[Template]]:
+    return {name: template_class(name) for name in TEMPLATES}
+
+
+@cache
+def _imported(path: str) -> type[Template]:
+    found: type[Template] = resolve_name(path)
+    return found

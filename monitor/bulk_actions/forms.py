@@ -6,7 +6,7 @@ from django.http import QueryDict
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from checks.templates import TEMPLATES
+from checks.templates import template_class
 from monitor.bulk_actions.bulk_actions import TRIGGER_KEYS
 from monitor.models import Rule
 from monitor.rules.forms.conditions import ConditionsField
@@ -54,7 +54,7 @@ class EditForm(forms.Form):
 
     def __init__(self, data: QueryDict | None, rules: Sequence[Rule]) -> None:
         super().__init__(data)
-        kinds = {TEMPLATES[rule.definition["template"]] for rule in rules}
+        kinds = {template_class(rule.definition["template"]) for rule in rules}
         # The one that offers the fewest measures, as those fit the most.
         kind = min(kinds, key=lambda each: (each.counts_rows, each.has_a_trend, each.label))
         alarms = {rule.definition.get("alarm", "") for rule in rules}

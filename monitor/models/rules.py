@@ -5,7 +5,7 @@ from django.urls import reverse
 
 from alerts.models import Channel
 from checks.judge.results import Status
-from checks.templates import TEMPLATES
+from checks.templates import template_class
 from monitor.models.objects import MonitoredObject, Partition
 from monitor.models.pipelines import Schedule, Task
 from projects.web.languages import translated
@@ -69,7 +69,7 @@ class Rule(models.Model):
 
     @property
     def template_label(self) -> str:
-        return translated(TEMPLATES[self.definition["template"]].label)
+        return translated(template_class(self.definition["template"]).label)
 
     @property
     def is_strong(self) -> bool:

@@ -3,7 +3,7 @@ from typing import Any
 from django.db import models
 
 from checks.rules.saved import SavedTemplate
-from checks.templates import TEMPLATES
+from checks.templates import template_class
 from projects.models import Project
 from projects.web.languages import translated
 
@@ -33,4 +33,4 @@ class ProjectTemplate(models.Model):
 
     @property
     def template_label(self) -> str:
-        return translated(TEMPLATES[self.definition["rule"]["template"]].label)
+        return translated(template_class(self.definition["rule"]["template"]).label)

@@ -10,7 +10,7 @@ from django.utils.translation import gettext_lazy
 from django_filters import rest_framework as filters
 
 from checks.judge.results import Status
-from checks.templates import TEMPLATES
+from checks.templates import TEMPLATES, template_classes
 from monitor.models import MonitoredObject, Result, Rule, Run, TaskInstance
 from monitor.models.rules import STATUSES
 from monitor.scores.scoring import split_search
@@ -96,7 +96,7 @@ class RuleFilter(filters.FilterSet):  # type: ignore[misc]
         {key: Q(definition__template=key) for key in TEMPLATES},
         gettext_lazy("Template"),
         gettext_lazy("Any template"),
-        **{key: each.label for key, each in TEMPLATES.items()},
+        **{key: each.label for key, each in template_classes().items()},
     )
     strength = _OneOf(
         {key: Q(definition__strength=key) for key in ("strong", "weak")},

@@ -6,7 +6,7 @@ from rest_framework import serializers, viewsets
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from checks.templates import TEMPLATES
+from checks.templates import template_class
 from monitor.models import Rule
 from monitor.objects.api import ObjectField
 from monitor.objects.specs import SpecSerializer, merged
@@ -36,7 +36,7 @@ class RuleSerializer(SpecSerializer):
             )
         stored = rule.spec if rule.pk else {}
         if stored and data.get("template", stored["template"]) != stored["template"]:
-            stored |= dict.fromkeys(TEMPLATES[stored["template"]].keys())
+            stored |= dict.fromkeys(template_class(stored["template"]).keys())
         user, now = self.context["request"].user, timezone.now()
         spec, _unchecked = rules.validate_rule(rule, merged(stored, data), user, now)
         rules.store(rule.object.project, [(rule, spec)], now)

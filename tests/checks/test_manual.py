@@ -13,7 +13,7 @@ from checks.judge.alarms import MEASURES
 from checks.rules.model import DataObject, Rule
 from checks.rules.saved import SavedTemplate
 from checks.run.result_rows import COLUMNS
-from checks.templates import TEMPLATES
+from checks.templates import TEMPLATES, template_classes
 
 DOCS = Path(__file__).parents[2] / "docs"
 PAGES = ["rules", "segments", "templates", "scans", "dataplex", "dynamic-thresholds"]
@@ -44,7 +44,10 @@ def test_every_example_can_be_read(name):
     ("name", "words"),
     [
         ("rules", [*DataObject.keys(), *Rule.keys(), *MEASURES]),
-        ("templates", [*TEMPLATES, *(key for each in TEMPLATES.values() for key in each.keys())]),  # noqa: SIM118
+        (
+            "templates",
+            [*TEMPLATES, *(k for t in template_classes().values() for k in t.keys())],  # noqa: SIM118
+        ),
         ("scans", COLUMNS),
     ],
 )

@@ -5,7 +5,6 @@ import subprocess
 
 import pytest
 
-from checks.templates import TEMPLATES
 from tests.support.sites import BIN, ROOT
 from tests.support.warehouses import SQLiteWarehouse
 
@@ -47,18 +46,6 @@ def test_the_api_apply_and_backup_examples(site, shell):
     assert "+ orders / email filled" in output
     assert "- name: email filled" in output
     assert "Restored" in output
-
-
-@pytest.mark.engines("sqlite")
-def test_the_example_template(warehouse, monkeypatch):
-    from checks.templates import nulls, outliers
-
-    names = vars(nulls) | vars(outliers)
-    exec(blocks("contributing.md", "python")[0], names)
-    monkeypatch.setitem(TEMPLATES, "negative", names["Negative"])
-    warehouse.create({"n": "integer"}, [-1, 0, None])
-
-    assert warehouse.values({"template": "negative", "column": "n"}) == [1]
 
 
 def test_every_setting_is_listed():

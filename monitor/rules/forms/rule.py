@@ -14,7 +14,7 @@ from checks.judge.alarms import parse_alarm
 from checks.measure.segments import MAX_SEGMENTS
 from checks.rules import model
 from checks.rules.parameters import as_statements
-from checks.templates import TEMPLATES
+from checks.templates import TEMPLATES, template_class, template_classes
 from checks.templates.base import DIMENSIONS, Template
 from checks.templates.dataset_match import DatasetMatch
 from monitor.alerting.forms import channel_choices
@@ -43,7 +43,7 @@ _PLAIN = ["strength", "notify", "owners", *ALERT_KEYS, *_MORE]
 class RuleForm(forms.Form):
     template = forms.ChoiceField(
         label=gettext_lazy("Template"),
-        choices=lambda: [(key, translated(each.label)) for key, each in TEMPLATES.items()],
+        choices=lambda: [(key, translated(each.label)) for key, each in template_classes().items()],
     )
     partition = forms.TypedChoiceField(
         label=gettext_lazy("Rows to check"), coerce=int, required=False
@@ -125,7 +125,7 @@ class RuleForm(forms.Form):
         self.rule, self._stored = rule, rule.spec if rule.pk else {}
         asked = (data.get("template") if data else template) or self._stored.get("template")
         self._kind = asked if asked in TEMPLATES else "row_count"
-        self.template_class = TEMPLATES[self._kind]
+        self.template_class = template_class(self._kind)
         super().__init__(data, initial=self._initial(user))
         self.timing = TimingForm(data, rule.object, self._stored)
         self.fields.update(alert_fields(rule.object.project, self._stored))
@@ -178,7 +178,7 @@ class RuleForm(forms.Form):
     def spec(self) -> dict[str, Any]:
         """The rule in a file's terms. Keys that have no field here stay as they were."""
         entered = self.cleaned_data
-        former = TEMPLATES[self._stored.get("template", self._kind)].keys()
+        former = template_class(self._stored.get("template", self._kind)).keys()
         replaced = {*former, *_PLAIN, *PARTITION_KEYS, "alarm", "warn", "sensitivity", "group_by"}
         kept = {key: value for key, value in self._stored.items() if key not in replaced}
         name, is_dynamic = entered["name"], "dynamic" in (entered["alarm"], entered["warn"])

@@ -12,7 +12,7 @@ from django.core.files.base import ContentFile
 from checks.rules.hiding import HIDDEN, hide
 from checks.rules.model import Rule
 from checks.run.result_rows import log_lines
-from checks.templates import TEMPLATES
+from checks.templates import template_class, template_classes
 from monitor.after_run.results_export import rows_of
 from monitor.models import Grant, Run
 from projects.models import User
@@ -212,7 +212,7 @@ def test_a_viewer_is_told_who_can_see_what_is_hidden(api, add_rule, project):
 def test_every_parameter_that_is_typed_as_code_or_values_is_hidden():
     typed = {
         field.alias or name: "x"
-        for template in TEMPLATES.values()
+        for template in template_classes().values()
         for name, field in template.model_fields.items()
         if (field.json_schema_extra or {}).get("widget") in ("sql", "code", "values")
     }
@@ -229,4 +229,6 @@ def test_every_parameter_that_is_typed_as_code_or_values_is_hidden():
     ],
 )
 def test_a_suggested_name_holds_only_the_columns_of_the_sql(sql, name):
-    assert TEMPLATES["row_condition"](template="row_condition", sql=sql).suggested_name() == name
+    assert (
+        template_class("row_condition")(template="row_condition", sql=sql).suggested_name() == name
+    )
