@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from checks.base.columns import ColumnInfo, Kind
 from checks.base.language import _
-from checks.compare.judge import Sides
 from checks.compare.pairs import Pair, Plan
+from checks.compare.sides import Sides, equal
 from checks.engines.staging.database import Loaded, Staging
 from checks.engines.transfer import BulkTransfer
 from checks.measure.metrics import Trace
@@ -44,8 +44,8 @@ def suspects(
     """
     own, other = load(staging, [_digests(plan, side, transfers[side]) for side in (0, 1)], trace)
     sides = Sides(plan.keys, own, other)
-    odd, total = sides.odd_keys(differing=own.columns[-1].sql), own.count()
-    odd_keys = staging.one(f"SELECT count(*) FROM {odd}")[0]
+    odd, total = _odd_keys(sides), own.count()
+    odd_keys = sides.count(odd)
     if not odd_keys:
         return total, []
     pickers = list(filter(_can_pick, plan.keys))
@@ -54,15 +54,16 @@ def suspects(
     # One key column picks the rows. It may bring some that match, on both sides alike.
     picks = {pair: _picks(sides, pair, odd) for pair in pickers}
     pair = min(picks, key=lambda each: sum(picks[each][1]))
-    listed, expected = picks[pair]
+    picked_by, expected = picks[pair]
     if expected[0] > max(1000, _MOST_PICKED * total):
         return None
+    (listed,) = staging.one(f"SELECT list(CAST(meant AS VARCHAR)) FROM {picked_by}")
+    values = [each for each in listed if each is not None]
     columns = [plan.own_columns(every=every_column), plan.other_columns]
     shipments = []
     for transfer, rows, key, carried in zip(
         transfers, (plan.own, plan.other), pair.sides, columns, strict=True
     ):
-        values = [each for each in listed if each is not None]
         is_picked = build.any_of(
             transfer.among(key, values) if values else None,
             key.is_null() if None in listed else None,
@@ -84,6 +85,27 @@ def _digests(plan: Plan, side: int, transfer: BulkTransfer) -> Shipment:
     )
 
 
+def _odd_keys(sides: Sides) -> str:
+    """A table of the keys that may differ, with each side's number of rows."""
+    digest, names = sides.own.columns[-1].sql, ", ".join(sides.key_names)
+    own, other = (
+        sides.keys(side, sides.single(side), f"{digest} AS digest", "1 AS n") for side in "oa"
+    )
+    parts = [[f"{side}.{name}" for name in sides.key_names] for side in "oa"]
+    either = map("coalesce({}, {}) AS {}".format, *parts, sides.key_names)
+    query = f"""SELECT {", ".join(either)}, coalesce(o.n, 0) AS own, coalesce(a.n, 0) AS other
+        FROM {sides.joined(own, other, equal(*parts), "FULL")}
+        WHERE (o.digest = a.digest) IS NOT TRUE"""
+    if sides.repeated:
+        own, other = (
+            sides.keys(side, sides.with_keys(side, sides.repeated), f"{int(side == 'o')} AS n")
+            for side in "oa"
+        )
+        query += f""" UNION ALL SELECT {names}, sum(n), sum(1 - n)
+            FROM ({own} UNION ALL {other}) GROUP BY {names}"""
+    return sides.staging.keep(query)
+
+
 def _can_pick(pair: Pair) -> bool:
     """Whether a value's text, as staging writes it, finds the same rows on both sides."""
     is_plain = pair.own.info.kind is pair.other.info.kind and pair.kinds <= _PICKED_KINDS
@@ -91,20 +113,12 @@ def _can_pick(pair: Pair) -> bool:
     return is_plain and is_padded_alike and not pair.cast
 
 
-def _picks(sides: Sides, pair: Pair, odd: str) -> tuple[list[str | None], list[int]]:
+def _picks(sides: Sides, pair: Pair, odd: str) -> tuple[str, list[int]]:
     """The column's values in the odd keys, and how many rows of each side hold one of them."""
-    own, other = sides.held(pair)
-    form = sides.form(pair, is_key=True)
-    values = sides.staging.keep(
-        f"SELECT {own.as_text} AS written, {form.own[0]} AS meant "
-        f"FROM {sides.with_keys('o', odd)} o "
-        f"UNION SELECT {other.as_text}, {form.other[0]} FROM {sides.with_keys('a', odd)} a"
-    )
-    expected = [
-        sides.staging.one(
-            f"SELECT count(*) FROM {rows.relation} {side} "
-            f"SEMI JOIN {values} ON ({meant}) IS NOT DISTINCT FROM meant"
-        )[0]
-        for rows, side, meant in ((sides.own, "o", form.own[0]), (sides.other, "a", form.other[0]))
-    ]
-    return sides.staging.one(f"SELECT list(written) FROM {values}")[0], expected
+    name = sides.key_names[sides.key_starts[pair]]
+    if len(sides.key_names) == 1:
+        expected = sides.numbers(f"SELECT sum(own), sum(other) FROM {odd}")
+        return f"(SELECT {name} AS meant FROM {odd})", expected
+    values = sides.staging.keep(f"SELECT DISTINCT {name} AS meant FROM {odd}")
+    picked = f"SEMI JOIN {values} ON {name} IS NOT DISTINCT FROM meant"
+    return values, [sides.count(f"{sides.keys(side)} {picked}") for side in "oa"]

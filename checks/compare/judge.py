@@ -1,18 +1,17 @@
 """Giving every key its outcome, once both sides' rows are in staging.
 
-A narrow pass finds the keys that are not once on each side. A join then compares the values of the
+A narrow pass over each side finds the keys that repeat. A join then compares the values of the
 others. No hash stands in for a value here.
 """
 
 import json
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
 from checks.base.columns import Kind
 from checks.compare.counts import OUTCOMES, Counts
-from checks.compare.meaning import Form, form_of
-from checks.compare.pairs import Pair, Plan
+from checks.compare.pairs import Plan
+from checks.compare.sides import Sides, equal
 from checks.engines.staging.database import Held, Loaded, text
 from checks.transfer.destination import Which
 
@@ -21,65 +20,29 @@ OUTCOME, DIFFERS, SIDE = "weir_outcome", "weir_differs", "weir_side"
 LAYOUT = "weir_comparison"
 
 
-class Sides:
-    """The two sides, called `o` and `a` in SQL, and their keys."""
-
-    def __init__(self, keys: Sequence[Pair], own: Loaded, other: Loaded) -> None:
-        self.own, self.other, self.staging = own, other, own.staging
-        forms = [self.form(pair, is_key=True) for pair in keys]
-        self.own_key = [part for form in forms for part in form.own]
-        self.other_key = [part for form in forms for part in form.other]
-        self.key_names = [f"k{n}" for n in range(len(self.own_key))]
-
-    def held(self, pair: Pair) -> tuple[Held, Held]:
-        own, other = self.own[pair.name], self.other[pair.other.info.name]
-        return replace(own, sql=f"o.{own.sql}"), replace(other, sql=f"a.{other.sql}")
-
-    def form(self, pair: Pair, *, is_key: bool) -> Form:
-        return form_of(self.staging, pair, *self.held(pair), is_key=is_key)
-
-    def odd_keys(self, differing: str | None = None) -> str:
-        """A table of the keys that are not once on each side, or whose rows differ in a column."""
-        keys, value = ", ".join(self.key_names), f", {differing}" if differing else ""
-        return self.staging.keep(
-            f"""SELECT {keys}, count(*) - sum(side) AS own, sum(side) AS other
-            FROM (
-                SELECT 0::TINYINT, {", ".join(self.own_key)}{value} FROM {self.own.relation} o
-                UNION ALL
-                SELECT 1::TINYINT, {", ".join(self.other_key)}{value} FROM {self.other.relation} a
-            ) both_sides(side, {keys}{", value" if differing else ""})
-            GROUP BY {keys}
-            HAVING count(*) <> 2 OR sum(side) <> 1
-            {"OR min(value) <> max(value)" if differing else ""}"""
-        )
-
-    def with_keys(self, side: str, keys: str, how: str = "SEMI") -> str:
-        """A side's rows that have one of the keys, or for ANTI those that have none."""
-        rows, key = (self.own, self.own_key) if side == "o" else (self.other, self.other_key)
-        on = equal(key, [f"listed.{name}" for name in self.key_names])
-        return f"(SELECT {side}.* FROM {rows.relation} {side} {how} JOIN {keys} listed ON {on})"
-
-
 class Judge(Sides):
     def __init__(self, plan: Plan, own: Loaded, other: Loaded) -> None:
         super().__init__(plan.keys, own, other)
         self._plan = plan
         self._differs = {pair.name: self.form(pair, is_key=False).differs for pair in plan.values}
-        self._odd = self.odd_keys()
 
     @cached_property
     def counts(self) -> Counts:
-        own_rows, other_rows = self.own.count(), self.other.count()
+        own_rows, other_rows = self.sizes
         if not self._plan.is_keyed:
-            surplus = "sum(greatest(own - other, 0)), sum(greatest(other - own, 0))"
-            missing, extra = self._numbers(f"SELECT {surplus} FROM {self._odd}")
-            return Counts(own_rows, other_rows, own_rows - missing, 0, missing, extra, 0)
-        odd_rows, missing, extra, odd_keys = self._numbers(
-            f"""SELECT sum(own), count_if(own = 1 AND other = 0), count_if(own = 0 AND other = 1),
-            count(*) FROM {self._odd}"""
-        )
-        changed, columns = self._changes()
-        matched, duplicated = own_rows - odd_rows - changed, odd_keys - missing - extra
+            own, other = self.keys("o", None, "1 AS n"), self.keys("a", None, "-1 AS n")
+            (missing,) = self.numbers(
+                f"""SELECT sum(greatest(surplus, 0)) FROM (
+                    SELECT sum(n) AS surplus FROM ({own} UNION ALL {other})
+                    GROUP BY {", ".join(self.key_names)}
+                )"""
+            )
+            matched = own_rows - missing
+            return Counts(own_rows, other_rows, matched, 0, missing, other_rows - matched, 0)
+        pairs, changed, columns = self._changes()
+        duplicated, own_repeated, other_repeated = self._repeats
+        missing, extra = own_rows - own_repeated - pairs, other_rows - other_repeated - pairs
+        matched = pairs - changed
         return Counts(own_rows, other_rows, matched, changed, missing, extra, duplicated, columns)
 
     def rows(
@@ -111,7 +74,7 @@ class Judge(Sides):
         wanted = {"all": "true", "passing": "= 'matched'", "failing": "<> 'matched'"}[which]
         by_name, outcome = {held.name: held.sql for held in columns}, f"c{len(values)}"
         order = [by_name[name] for key in plan.keys for name in (key.name, partners[key.name].name)]
-        if self._has_repeats or not plan.is_keyed:
+        if not plan.is_keyed or self.repeated:
             order = list(dict.fromkeys([*order, *(held.sql for held in columns)]))
         query = (
             f"FROM ({self._outcomes(values)}) outcomes({', '.join(held.sql for held in columns)}) "
@@ -132,9 +95,8 @@ class Judge(Sides):
 
     def rows_beyond(self, most: int) -> int:
         """How many differing rows come after the first so many of their outcome."""
-        counts, repeated = self.counts, 0
-        if counts.duplicated:
-            (repeated,) = self._numbers(f"SELECT sum(own + other) FROM {self._repeated}")
+        counts = self.counts
+        repeated = sum(self._repeats[1:]) if counts.duplicated else 0
         by_outcome = counts.changed, counts.missing, counts.extra, repeated
         return sum(max(0, rows - most) for rows in by_outcome)
 
@@ -157,11 +119,11 @@ class Judge(Sides):
         ]
         on = equal([*self.own_key, "o.copy"], [*self.other_key, "a.copy"])
         own, other = map(self._marked, "oa")
-        return f"SELECT {', '.join(items)} FROM {own} o FULL JOIN {other} a ON {on}"
+        return f"SELECT {', '.join(items)} FROM {self.joined(own, other, on, 'FULL')}"
 
     def _marked(self, side: str) -> str:
         """Its rows, of which those with the same key and the same `copy` are a pair."""
-        rows, key = (self.own, self.own_key) if side == "o" else (self.other, self.other_key)
+        rows, key = self[side]
         marks = "true AS is_there, {} AS is_repeated, {} AS copy"
         if not self._plan.is_keyed:
             # DuckDB takes no conversion that can fail in a window.
@@ -169,44 +131,29 @@ class Judge(Sides):
             copy = f"row_number() OVER (PARTITION BY {', '.join(self.key_names)})"
             keyed = f"(SELECT *, {named} FROM {rows.relation} {side})"
             return f"(SELECT *, {marks.format('false', copy)} FROM {keyed})"
-        return (
-            f"(SELECT *, {marks.format('false', 'NULL::VARCHAR')} FROM {self._single(side)} "
-            f"UNION ALL SELECT *, {marks.format('true', text(side))} "
-            f"FROM {self.with_keys(side, self._repeated)})"
-        )
+        query = f"SELECT *, {marks.format('false', 'NULL::VARCHAR')} FROM {self.single(side)}"
+        if self.repeated:
+            repeated = self.with_keys(side, self.repeated)
+            query += f" UNION ALL SELECT *, {marks.format('true', text(side))} FROM {repeated}"
+        return f"({query})"
 
-    def _changes(self) -> tuple[int, dict[str, int]]:
-        if not self._differs:
-            return 0, {}
+    def _changes(self) -> tuple[int, int, dict[str, int]]:
+        """The numbers of pairs, of those that differ, and of those that differ in each column."""
         flags = [f"d{n}" for n in range(len(self._differs))]
-        changed, *by_column = self._numbers(
-            f"""SELECT count(*), {", ".join(f"count_if({flag})" for flag in flags)}
-            FROM (
-                SELECT {", ".join(self._differs.values())} FROM {self._single("o")} o
-                JOIN {self._single("a")} a ON {equal(self.own_key, self.other_key)}
-            ) pairs({", ".join(flags)})
-            WHERE {" OR ".join(flags)}"""
+        tests = ["is_pair", " OR ".join(flags) or "false", *flags]
+        both = self.joined(self.single("o"), self.single("a"), equal(self.own_key, self.other_key))
+        pairs, changed, *by_column = self.numbers(
+            f"""SELECT {", ".join(f"count_if({test})" for test in tests)}
+            FROM (SELECT {", ".join([*self._differs.values(), "true"])} FROM {both})
+                pairs({", ".join([*flags, "is_pair"])})"""
         )
-        return changed, {n: keys for n, keys in zip(self._differs, by_column, strict=True) if keys}
-
-    @property
-    def _repeated(self) -> str:
-        return f"(FROM {self._odd} WHERE own > 1 OR other > 1)"
+        columns = {name: keys for name, keys in zip(self._differs, by_column, strict=True) if keys}
+        return pairs, changed, columns
 
     @cached_property
-    def _has_repeats(self) -> bool:
-        return bool(self.staging.execute(f"FROM {self._repeated} SELECT 1 LIMIT 1"))
-
-    def _single(self, side: str) -> str:
-        """Without the rows of repeated keys, which would multiply in a join."""
-        if self._has_repeats:
-            return self.with_keys(side, self._repeated, "ANTI")
-        return (self.own if side == "o" else self.other).relation
-
-    def _numbers(self, sql: str) -> list[int]:
-        return [int(cell or 0) for cell in self.staging.one(sql)]
-
-
-def equal(one: Sequence[str], other: Sequence[str]) -> str:
-    parts = zip(one, other, strict=True)
-    return " AND ".join(f"({left}) IS NOT DISTINCT FROM ({right})" for left, right in parts)
+    def _repeats(self) -> list[int]:
+        """The number of repeated keys, then each side's number of rows that have one."""
+        if not self.repeated:
+            return [0, 0, 0]
+        rows = (self.with_keys(side, self.repeated) for side in "oa")
+        return list(map(self.count, [self.repeated, *rows]))

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from contextlib import closing
 
 from checks.base.columns import Kind
-from checks.compare.judge import Sides, equal
 from checks.compare.pairs import Pair
+from checks.compare.sides import Sides, equal
 from checks.engines.staging.kinds import NUMBERS
 from checks.engines.transfer import BulkTransfer
 from checks.measure.antijoin import KEYS_LISTED, AntiJoin, Unmatched, incomparable

@@ -34,6 +34,10 @@ BATCH_ROWS = 50_000
 UTC = ZoneInfo("UTC")
 
 
+class ReadAgainError(Exception):
+    """The batches so far are void. Asked again, the transfer reads them in a surer way."""
+
+
 class Column(Protocol):
     """What a transfer needs of a table's column."""
 

@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 
 from checks.base.errors import CancelledError, CheckError
 from checks.base.language import _
-from checks.compare.suggestions import suggest_keys
+from checks.compare.suggesting.suggestions import suggest_keys
 from checks.judge.results import Result, Status
 from checks.rules.model import Check, Rule
 from checks.run.runner import run_checks

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor, as_completed, wait
 from contextlib import ExitStack, closing
 from contextvars import copy_context
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
@@ -20,7 +21,7 @@ from checks.engines.staging.kinds import (
     declared_digits,
     staged_kind,
 )
-from checks.engines.transfer import BulkTransfer
+from checks.engines.transfer import BulkTransfer, ReadAgainError
 from checks.measure.metrics import Trace
 from checks.sql import build
 from checks.sql.build import Sql
@@ -84,21 +85,29 @@ def label_of(rows: Rows) -> str:
 def load(staging: Staging, shipments: Sequence[Shipment], trace: Trace) -> list[Loaded]:
     statements = {each: trace.note(each.transfer.engine, each.as_sent) for each in shipments}
     shared = {each: each.transfer.shared_query(each.query, staging) for each in shipments}
-    spools = {
-        each: Spool(staging.scratch / staging.new_name()) for each in shipments if not shared[each]
-    }
+    paths = {each: staging.scratch / staging.new_name() for each in shipments if not shared[each]}
+    spools: dict[Shipment, Spool] = {}
 
     def fill(shipment: Shipment) -> None:
-        spool, transfer = spools[shipment], shipment.transfer
+        try:
+            read(shipment)
+        except ReadAgainError:
+            read(shipment)
+
+    def read(shipment: Shipment) -> None:
+        spool = spools[shipment] = Spool(paths[shipment])
+        transfer = shipment.transfer
         with closing(spool), closing(transfer.batches(statements[shipment])) as batches:
             for batch in batches:
                 transfer.engine.connection.watchdog.refuse_if_cancelled()
                 spool.add(batch)
                 staging.report(_("Reading {rows}").format(rows=shipment.label), spool.rows)
 
-    _for_all(fill, list(spools))
+    _for_all(fill, list(paths))
     return [
-        _typed(staging, each, shared[each] or _arrived(staging, each, spools[each]))
+        _typed(staging, each, relation)
+        if (relation := shared[each])
+        else _typed(staging, each, _arrived(staging, each, spools[each]), spools[each].rows)
         for each in shipments
     ]
 
@@ -134,7 +143,7 @@ def _arrived(staging: Staging, shipment: Shipment, spool: Spool) -> str:
     return f"(SELECT {', '.join(items)} FROM {name})"
 
 
-def _typed(staging: Staging, shipment: Shipment, relation: str) -> Loaded:
+def _typed(staging: Staging, shipment: Shipment, relation: str, size: int | None = None) -> Loaded:
     arrived = enumerate(zip(shipment.columns, staging.types(relation), strict=True))
     items = [
         f"{_typed_text(staging, relation, f'c{n}', column)} AS c{n}"
@@ -144,7 +153,7 @@ def _typed(staging: Staging, shipment: Shipment, relation: str) -> Loaded:
     ]
     view = staging.keep(f"SELECT {', '.join(items)} FROM {relation}", "TEMP VIEW")
     typed = enumerate(zip(shipment.columns, staging.types(view), strict=True))
-    return Loaded(staging, view, [_held(f"c{n}", *each) for n, each in typed])
+    return Loaded(staging, view, [_held(f"c{n}", *each) for n, each in typed], size=size)
 
 
 def _held(sql: str, column: ColumnInfo, type_name: str) -> Held:
@@ -154,10 +163,7 @@ def _held(sql: str, column: ColumnInfo, type_name: str) -> Held:
 
 def _typed_text(staging: Staging, relation: str, value: str, column: ColumnInfo) -> str:
     """For what arrives as text, because its type depends on its values."""
-
-    def all_are(test: str) -> bool:
-        return not staging.execute(f"SELECT 1 FROM {relation} WHERE NOT ({test}) LIMIT 1")
-
+    all_are = partial(_all_are, staging, relation)
     kind = staged_kind(column)
     if kind is Kind.DECIMAL:
         return _typed_number(staging, relation, value, column)
@@ -174,8 +180,17 @@ def _typed_text(staging: Staging, relation: str, value: str, column: ColumnInfo)
     return value
 
 
+def _all_are(staging: Staging, relation: str, test: str) -> bool:
+    return not staging.execute(f"SELECT 1 FROM {relation} WHERE NOT ({test}) LIMIT 1")
+
+
 def _typed_number(staging: Staging, relation: str, value: str, column: ColumnInfo) -> str:
     """The declared type if it holds every value, else one that does, else text."""
+    declared = declared_digits(column.type_name)
+    if declared and declared[0] > 0 and sum(declared) <= MAX_DIGITS:
+        fitting = f"-?[0-9]{{1,{declared[0]}}}(?:[.][0-9]{{0,{declared[1]}}})?"
+        if _all_are(staging, relation, f"regexp_full_match({value}, '{fitting}')"):
+            return f"CAST({value} AS DECIMAL({sum(declared)}, {declared[1]}))"
     point = f"strpos({value} || '.', '.')"
     is_odd, whole, scale, is_bigint = staging.one(
         f"""SELECT count(*) FILTER (NOT regexp_full_match({value}, '-?[0-9]+([.][0-9]*)?')),
@@ -184,13 +199,10 @@ def _typed_number(staging: Staging, relation: str, value: str, column: ColumnInf
             count({value}) = count(TRY_CAST({value} AS BIGINT))
         FROM {relation}"""
     )
-    declared = declared_digits(column.type_name)
-    if declared and sum(declared) <= MAX_DIGITS and whole <= declared[0] and scale <= declared[1]:
-        whole, scale = declared
-    elif not is_odd and not scale and is_bigint:
+    if not is_odd and not scale and is_bigint:
         return f"CAST({value} AS BIGINT)"
-    else:  # Room to spare, so that an export's types seldom change from day to day.
-        whole = max(whole, _QUICK_DIGITS - scale)
+    # Room to spare, so that an export's types seldom change from day to day.
+    whole = max(whole, _QUICK_DIGITS - scale)
     if is_odd or whole + scale > MAX_DIGITS:
         return value
     return f"CAST({value} AS DECIMAL({whole + scale}, {scale}))"

@@ -381,7 +381,7 @@ def renamed_rows(session: Session, selection: Selection, now: datetime) -> Json:
 
 
 def suggested_match(session: Session, selection: Selection, other: Against, now: datetime) -> Json:
-    from checks.compare.suggestions import suggest_pairs  # It loads DuckDB.
+    from checks.compare.suggesting.suggestions import suggest_pairs  # It loads DuckDB.
 
     rows = _opened(session, selection, now)
     return asdict(suggest_pairs(rows, other.open(rows)))

@@ -1,6 +1,7 @@
 """Rows out of PostgreSQL through ADBC, which reads COPY into Arrow, and in through COPY."""
 
 import re
+from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import cached_property, reduce
@@ -9,6 +10,7 @@ from zoneinfo import ZoneInfo
 import adbc_driver_manager as adbc
 import adbc_driver_postgresql
 import psycopg
+import pyarrow as pa
 from adbc_driver_manager._reader import AdbcRecordBatchReader  # pyarrow's own drops the SQLSTATE.
 from sqlglot import exp
 
@@ -18,9 +20,17 @@ from checks.base.language import _
 from checks.engines.catalogue import TableName
 from checks.engines.engine import Engine
 from checks.engines.postgresql.connection import PostgreSQLConnection, query_error
+from checks.engines.postgresql.packing import Packing
 from checks.engines.staging.database import Held, Loaded
 from checks.engines.staging.kinds import staged_kind
-from checks.engines.transfer import Batches, BulkTransfer, Column, empty_batch, from_text
+from checks.engines.transfer import (
+    Batches,
+    BulkTransfer,
+    Column,
+    ReadAgainError,
+    empty_batch,
+    from_text,
+)
 from checks.sql import build
 from checks.sql.build import Sql
 
@@ -47,7 +57,7 @@ class PostgreSQLTransfer(BulkTransfer):
 
     def __init__(self, engine: Engine) -> None:
         super().__init__(engine)
-        self._opened = ExitStack()
+        self._opened, self._packs_texts = ExitStack(), True
 
     def close(self) -> None:
         with suppress(adbc.Error):
@@ -74,11 +84,20 @@ class PostgreSQLTransfer(BulkTransfer):
 
     def batches(self, sql: str) -> Batches:
         with self._statement(sql) as statement:
+            described = statement.execute_schema()
+            schema = pa.Schema._import_from_c(described.address)
+            if packing := Packing.of(schema) if self._packs_texts else None:
+                statement.set_sql_query(self.dialect.render(packing.query(sql)))
             stream, _count = statement.execute_query()
             with AdbcRecordBatchReader._import_from_c(stream.address) as reader:
+                arriving = iter(reader)  # It closes the stream, so there can be no second.
                 try:
-                    yield empty_batch(reader.schema)
-                    yield from reader
+                    yield empty_batch(schema)
+                    yield from map(packing.unpacked, arriving) if packing else arriving
+                except ReadAgainError:
+                    self._packs_texts = False
+                    deque(arriving, maxlen=0)  # To cancel it would be to lose the snapshot.
+                    raise
                 except GeneratorExit:
                     self._reader.cancel()
                     raise
@@ -94,13 +113,28 @@ class PostgreSQLTransfer(BulkTransfer):
         return f"CAST({arrived} AS UUID)" if column.kind is Kind.UUID else arrived
 
     def digest(self, values: Sequence[Column]) -> Sql:
-        # Those of rows and of numbers are narrower, and take -5 for 5. Each column has its seed.
-        hashes: list[Sql] = []
-        for n, column in enumerate(values, 1):
-            written, seed = self.dialect.exact_text(column.sql, column.info), build.number(n)
-            hashed = build.call("hashtextextended", written, seed)
-            hashes.append(exp.Coalesce(this=hashed, expressions=[seed]))
+        hashes = [self._hash(column, build.number(n)) for n, column in enumerate(values, 1)]
         return reduce(lambda one, other: exp.BitwiseXor(this=one, expression=other), hashes)
+
+    def _hash(self, column: Column, seed: Sql) -> Sql:
+        """Of its text, unless its type has a hash that takes in every bit, which is quicker.
+
+        Those of rows, times and exact numbers do not: one of them takes -5 for 5.
+        """
+        value, kind = column.sql, column.info.kind
+        written = self.dialect.exact_text(value, column.info)
+        hashed = build.call("hashtextextended", written, seed)
+        if kind is Kind.UUID:
+            hashed = build.call("uuid_hash_extended", value, seed)
+        elif kind is Kind.DATE:
+            days = exp.Sub(this=value, expression=build.cast(build.text("2000-01-01"), "DATE"))
+            is_finite = build.call("isfinite", value)
+            hashed = build.when(is_finite, build.call("hashint4extended", days, seed), hashed)
+        elif kind is Kind.FLOAT:  # The hash of a zero is the seed, as that of NULL is here.
+            double = self.dialect.as_double(written) if self.is_single(column.info) else value
+            is_not_zero = value.neq(0)
+            hashed = build.when(is_not_zero, build.call("hashfloat8extended", double, seed), hashed)
+        return exp.Coalesce(this=hashed, expressions=[seed])
 
     def among(self, column: Column, listed: Sequence[str]) -> Sql:
         quoted = ('"' + each.replace("\\", "\\\\").replace('"', '\\"') + '"' for each in listed)

@@ -73,12 +73,17 @@ class Loaded:
     columns: Sequence[Held]
     # What a file of them is sorted by.
     order: Sequence[str] = ()
+    # How many there are, if they were counted as they arrived.
+    size: int | None = None
 
     def __getitem__(self, name: str) -> Held:
         return next(held for held in self.columns if held.name == name)
 
-    def count(self, condition: str = "true") -> int:
-        return int(self.staging.one(f"SELECT count(*) FROM {self.relation} WHERE {condition}")[0])
+    def count(self, condition: str | None = None) -> int:
+        if condition is None and self.size is not None:
+            return self.size
+        sql = f"SELECT count(*) FROM {self.relation} WHERE {condition or 'true'}"
+        return int(self.staging.one(sql)[0])
 
     def where(self, condition: str) -> "Loaded":
         return Loaded(self.staging, f"(FROM {self.relation} WHERE {condition})", self.columns)
@@ -128,6 +133,8 @@ class Staging(DuckDBConnection):
             allowed_configs=["memory_limit"],
             threads=str(min(_MAX_THREADS, os.cpu_count() or 1)),
             preserve_insertion_order=str(self._keeps_order),
+            # It takes arrived rows for one row, and would always hold those in memory in a join.
+            disabled_optimizers="build_side_probe_side",
             TimeZone="UTC",
         )
 

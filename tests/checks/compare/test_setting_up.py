@@ -10,7 +10,7 @@ import pytest
 
 from checks.base.errors import CheckError
 from checks.compare.differences import page_differences
-from checks.compare.suggestions import suggest_keys, suggest_pairs
+from checks.compare.suggesting.suggestions import suggest_keys, suggest_pairs
 from checks.tables.against import Against
 from checks.tables.rows import Rows
 from checks.tables.selection import Selection

@@ -10,7 +10,7 @@ from itertools import combinations, islice, product
 
 from checks.base.columns import NESTED, ColumnInfo, Kind
 from checks.compare.pairs import Pair
-from checks.compare.samples import Cell, Sample
+from checks.compare.suggesting.samples import Cell, Sample
 from checks.engines.staging.kinds import staged_kind
 from checks.tables.column import Column
 from checks.tables.rows import Rows

@@ -1,0 +1,1 @@
+"""Guessing keys and pairs of columns from the first rows of two tables."""

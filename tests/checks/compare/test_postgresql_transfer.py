@@ -1,0 +1,65 @@
+"""PostgreSQL's quick ways of sending texts and hashing rows change no value."""
+
+import random
+
+import pyarrow.parquet as pq
+import pytest
+
+from checks.engines.postgresql.packing import END, NULL
+from checks.tables.workspace import LocalWorkspace
+from tests.support.comparing import counts, exported, match, run_across
+
+pytestmark = pytest.mark.engines("postgresql")
+
+TEXTS = [None, "", " ", "a", "é🙂", "\\N", "\t\n", "x" * 300]
+
+
+@pytest.mark.others("folder")
+@pytest.mark.parametrize("odd", ["", END, NULL, f"a{NULL}", f"{NULL}a", END + NULL], ids=ascii)
+def test_texts_arrive_as_they_are(warehouse, other, tmp_path, monkeypatch, odd):
+    monkeypatch.setattr("checks.engines.postgresql.transfer._BATCH_BYTES", 2_000)
+    chance, names = random.Random(1), ["a", "b", "n", "c", "d"]
+    rows = [[n if name == "n" else chance.choice(TEXTS) for name in names] for n in range(60)]
+    rows[40][3] = odd
+    warehouse.create(dict.fromkeys(names, "text") | {"n": "bigint"}, rows)
+
+    assert exported(warehouse, other, tmp_path, table="u.parquet") == 60
+
+    written = pq.read_table(next(tmp_path.rglob("u.parquet"))).to_pylist()
+    assert [list(row.values()) for row in written] == rows
+
+
+@pytest.mark.others("folder")
+def test_more_texts_than_a_function_takes(warehouse, other, tmp_path):
+    row = {f"c{n}": str(n) if n % 7 else None for n in range(97)}
+    warehouse.create(dict.fromkeys(row, "text"), [list(row.values())])
+
+    exported(warehouse, other, tmp_path, table="u.parquet")
+
+    assert pq.read_table(next(tmp_path.rglob("u.parquet"))).to_pylist() == [row]
+
+
+@pytest.mark.others("postgresql")
+def test_hashes_tell_every_two_values_apart(warehouse, other):
+    values = {
+        "double precision": ["0", "5", "-5", "NaN", "Infinity", "0.3", "0.30000000000000004"],
+        "real": ["0", "0.1", "-0.1", "NaN"],
+        "date": ["2000-01-01", "1999-12-31", "2000-01-02", "infinity", "-infinity"],
+        "uuid": ["0" * 32, "0" * 31 + "1", "1" + "0" * 31],
+    }
+    cells = [(kind, each) for kind, listed in values.items() for each in [None, *listed]]
+    pairs = [(one, two) for one in cells for two in cells if one[0] == two[0]]
+    types = {"id": "int"} | {kind.split()[0] + "_value": kind for kind in values}
+    for side, (source, table) in enumerate([(warehouse, "t"), (other, "u")]):
+        rows = [
+            [n, *(pair[side][1] if kind == pair[side][0] else None for kind in values)]
+            for n, pair in enumerate(pairs)
+        ]
+        source.create(types, [*rows, *([-n, *[None] * 4] for n in range(1, 201))], table)
+
+    heard = {}
+    workspace = LocalWorkspace(None, heard.__setitem__)
+    (result,) = run_across(warehouse, other, match(source="other", keys="id"), workspace=workspace)
+
+    changed = sum(one != two for one, two in pairs)
+    assert counts(result)["changed"] == heard["Reading t in default"] == changed
