@@ -32,12 +32,12 @@ class CloudSettings(Settings):
 
     def model_post_init(self, context: Any) -> None:
         for name in self.invalid_among(dict(self)):
-            raise SourceError(
-                _("The {setting} is missing or not valid. The URL is like {example}").format(
-                    setting=name, example=self.example
-                )
-            )
+            raise self.invalid(name)
         self.check()
+
+    def invalid(self, name: str) -> SourceError:
+        message = _("The {setting} is missing or not valid. The URL is like {example}")
+        return SourceError(message.format(setting=name, example=self.example))
 
     @classmethod
     def invalid_among(cls, values: dict[str, Any]) -> list[str]:

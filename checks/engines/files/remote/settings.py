@@ -1,7 +1,9 @@
 """Where a folder is in each cloud, and the same login for Arrow and for `deltalake`."""
 
 import os
+import re
 from abc import abstractmethod
+from base64 import b64decode
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -26,6 +28,8 @@ _BUCKET = r"[\w][\w.-]*"
 # No step of it is empty, `.` or `..`, and DuckDB takes no part of it for a pattern.
 _PREFIX = r"(?!(.*/)?\.\.?(/|$))[^/*?\[\\]+(/[^/*?\[\\]+)*"
 _RETRY_SECONDS = 15
+# Its length is a multiple of four, and no less than that of an AWS key.
+_MANGLED_KEY = re.compile(r"(?:[A-Za-z0-9/ =]{4}){10,}")
 
 
 class StoreSettings(CloudSettings):
@@ -80,6 +84,10 @@ class AwsLogin(CloudSettings):
     anonymous: bool = False
 
     patterns = {"region": r"[a-z0-9-]+"}
+
+    @classmethod
+    def values_in(cls, address: Address) -> dict[str, Any]:
+        return _with_plus_signs(super().values_in(address))
 
     def check(self) -> None:
         if bool(self.access_key_id) != bool(self.secret_access_key):
@@ -202,7 +210,7 @@ class AzureSettings(StoreSettings):
 
     @classmethod
     def values_in(cls, address: Address) -> dict[str, Any]:
-        return super().values_in(address) | {"bucket": address.username}
+        return _with_plus_signs(super().values_in(address)) | {"bucket": address.username}
 
     @classmethod
     def address_of(cls, scheme: str, values: dict[str, Any]) -> Address:
@@ -230,6 +238,10 @@ class AzureSettings(StoreSettings):
         from pyarrow.fs import AzureFileSystem
 
         options = self._login()
+        try:
+            b64decode(options.get("account_key", ""), validate=True)
+        except ValueError:  # Arrow would blame its check for a hierarchical namespace.
+            raise self.invalid("account_key") from None
         if sas_token := options.get("sas_token"):
             options["sas_token"] = f"?{sas_token}"
         if self.endpoint:
@@ -258,6 +270,13 @@ class AzureSettings(StoreSettings):
         if not any(login.values()) and _variable("AZURE_STORAGE_ACCOUNT_NAME") == self._account:
             login = {name: _variable(f"AZURE_STORAGE_{name.upper()}") for name in names[:2]}
         return {name: text.removeprefix("?") for name, text in login.items() if text}
+
+
+def _with_plus_signs(values: dict[str, Any]) -> dict[str, Any]:
+    """The clouds' keys are base64. Pasted into a URL, each + in one reads as a space."""
+    names = values.keys() & {"account_key", "secret_access_key", "session_token"}
+    keys = {name: values[name] for name in names if _MANGLED_KEY.fullmatch(values[name])}
+    return values | {name: key.replace(" ", "+") for name, key in keys.items()}
 
 
 def _delta_options(endpoint: str, **options: str) -> dict[str, str]:

@@ -218,3 +218,22 @@ def test_settings_that_could_send_the_machines_login_astray_are_refused(url, say
     address = Address.parse(url)
     with pytest.raises(SourceError, match=says):
         engine_class(address.scheme).settings_model.location(address)
+
+
+@pytest.mark.parametrize(
+    ("start", "name", "key"),
+    [
+        ("abfss://lake@account?", "account_key", "ab+/" * 21 + "c+=="),
+        ("s3://lake?access_key_id=weir&", "secret_access_key", "+b+/" * 10),
+        ("s3://lake?access_key_id=weir&", "secret_access_key", "a phrase"),
+    ],
+)
+def test_a_key_can_be_pasted_into_a_url_as_it_is(start, name, key):
+    address = Address.parse(f"{start}{name}={key}")
+    assert getattr(engine_class(address.scheme).settings_model.read(address), name) == key
+
+
+def test_an_azure_key_that_was_cut_short_is_named_as_the_fault():
+    address = Address.parse("abfss://lake@account?account_key=abcde&endpoint=http://127.0.0.1:9")
+    with pytest.raises(SourceError, match="The account_key is"):
+        engine_class("abfss").settings_model.read(address).file_system()
