@@ -127,10 +127,6 @@ class Calendar(Model):
         """Whether it is a weekend day that is worked in return for a holiday, as in China."""
         return day.toordinal() in _public(self.holidays, day.year).made_up
 
-    def is_next_to_holiday(self, day: date) -> bool:
-        """Whether the day before or the day after is a holiday."""
-        return self.is_holiday(day - _DAY) or self.is_holiday(day + _DAY)
-
     def same_days_last_year(self, day: date) -> list[date]:
         """The same weekday 52 weeks before, the same date, and the same holiday if it moves."""
         if day.year <= MINYEAR + 1:
@@ -141,12 +137,6 @@ class Calendar(Model):
             around = (same_date + n * _DAY for n in sorted(range(-35, 36), key=abs))
             found.add(next((each for each in around if self.holiday(each) == name), same_date))
         return sorted(found)
-
-    @staticmethod
-    def is_month_end(day: date) -> bool:
-        """Whether it is the month's last day, or its last from Monday to Friday."""
-        to_next_weekday = 3 if day.weekday() == 4 else 1
-        return (day + to_next_weekday * _DAY).month != day.month
 
 
 NO_CALENDAR = Calendar.model_construct()

@@ -8,6 +8,7 @@ import pytest
 from pydantic import ValidationError
 
 from checks.threshold import predict
+from checks.threshold.series import Series
 from checks.time.calendars import NO_CALENDAR, Calendar
 
 DAY, HOUR = timedelta(days=1), timedelta(hours=1)
@@ -17,6 +18,15 @@ THANKSGIVING = datetime(2026, 11, 26)
 
 def usual(at):
     return [5000, 5200, 5100, 5000, 4700, 2000, 1800][at.weekday()]
+
+
+def ending_on(day, calendar=US):
+    at = datetime(day.year, day.month, day.day)
+    return Series.of([(at - n * DAY, 1) for n in range(1, 30)], at, (), calendar)
+
+
+def is_month_end(day):
+    return any(flags[-1] for flags in ending_on(day, NO_CALENDAR).turns_of_month[0])
 
 
 def passing(at, factors, shape=lambda at: 1, *, periods=112, step=DAY, **options):
@@ -131,7 +141,7 @@ def test_a_batch_at_the_turn_of_each_month_is_expected_then_and_only_then(day):
 
 def test_a_batch_on_the_last_weekday_is_not_missed_on_the_weekend_after():
     def shape(at):
-        return 3 if at.weekday() < 5 and NO_CALENDAR.is_month_end(at) else 1
+        return 3 if at.weekday() < 5 and is_month_end(at) else 1
 
     assert 3 in passing(datetime(2026, 10, 30), [3], shape)
     assert 1 in passing(datetime(2026, 10, 31), [1], shape)
@@ -171,8 +181,9 @@ def test_a_calendar_tells_its_days():
     assert calendar.holiday(date(2026, 2, 12)) == "Lincoln's Birthday"
     days = [date(2028, 2, 29), date(2026, 6, 10), date(2027, 6, 10), date(2026, 3, 1)]
     assert [calendar.is_holiday(day) for day in days] == [True, True, False, False]
-    assert [US.is_next_to_holiday(date(2026, 12, day)) for day in (23, 24, 26)] == [0, 1, 1]
-    assert [US.is_month_end(date(2026, 5, day)) for day in (28, 29, 30, 31)] == [0, 1, 0, 1]
+    apart = [ending_on(date(2026, 12, day)).days_from_holiday[-1] for day in (23, 24, 26)]
+    assert [days == 1 for days in apart] == [0, 1, 1]
+    assert [is_month_end(date(2026, 5, day)) for day in (28, 29, 30, 31)] == [0, 1, 0, 1]
     assert Calendar.parse("United Kingdom").holidays == "GB"
 
 
