@@ -10,7 +10,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import islice
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
@@ -19,6 +19,7 @@ from checks.base.language import use_language
 from checks.rules.model import Check, DataObject, Rule
 from checks.rules.rule_file import RuleFile
 
+T = TypeVar("T")
 Keys = dict[str, Any]
 # Takes a check's arguments, and gives a rule's keys.
 Translator = Callable[..., Keys]
@@ -140,7 +141,7 @@ def with_unique_names(rules: Sequence[Rule], mark: str = "") -> list[Rule]:
     return named
 
 
-def translate_with(function: Translator, *first: object, **given: object) -> Keys:
+def translate_with(function: Callable[..., T], *first: object, **given: object) -> T:
     """Calls a function whose parameters are named as a check's arguments are."""
     try:
         inspect.signature(function).bind(*first, **given)

@@ -6,7 +6,8 @@ from math import isfinite
 from sqlglot import exp
 
 from checks.base.language import _, use_language
-from checks.importers.dataplex.spec import Range, RulePart, SpecRule, StatisticRange
+from checks.importers import conditions
+from checks.importers.dataplex.spec import RulePart, SpecRule, StatisticRange
 from checks.importers.imported import Keys, never_passing
 from checks.rules.model import Rule
 
@@ -94,28 +95,20 @@ def _by_column(rule: SpecRule) -> Keys:
     keys = {"alarm": _share(rule), "ignore_nulls": rule.ignore_null}
     if rule.uniqueness_expectation:
         return {"template": "duplicates", "columns": [rule.column]} | keys
+    if bounds := rule.range_expectation:
+        strict = bounds.strict_min_enabled, bounds.strict_max_enabled
+        return conditions.outside(rule.column, bounds.min_value, bounds.max_value, strict) | keys
     test: Keys = {}
     if rule.set_expectation:
         test = {"allowed": rule.set_expectation.values}
     elif rule.regex_expectation:
         test = {"allowed_regex": rule.regex_expectation.regex}
-    elif rule.range_expectation:
-        test = _bounds(rule.range_expectation)
-    return {"template": "outliers", "column": rule.column} | test | keys
+    return conditions.outliers(rule.column, **test) | keys
 
 
 def _share(rule: SpecRule) -> str:
     failing = 100 * (1 - rule.threshold) if rule.threshold else rule.threshold
     return f"percent > {failing.normalize():f}%" if failing else "percent > 0%"
-
-
-def _bounds(bounds: Range) -> Keys:
-    return {
-        "min": bounds.min_value,
-        "max": bounds.max_value,
-        "strict_min": bounds.strict_min_enabled and bounds.min_value is not None,
-        "strict_max": bounds.strict_max_enabled and bounds.max_value is not None,
-    }
 
 
 def _are_numbers(bounds: StatisticRange) -> bool:

@@ -9,6 +9,7 @@ import re
 from functools import partial
 from typing import Any
 
+from checks.importers import conditions
 from checks.importers.dbt.data_test import DataTest, NeedsCompiledSqlError
 from checks.importers.imported import Keys, Translator, all_of, enclosed
 from checks.importers.thresholds import Zone, fit_outliers, is_number, number
@@ -120,8 +121,7 @@ def _listed(key: str, column_name: str, literals: list[str], *, judges_nulls: bo
     """Rows whose value is not `allowed`, or is `forbidden`."""
     name, values = column_in(column_name), _plain(literals)
     if name and values:
-        keys = {"template": "outliers", "column": name, key: values}
-        return keys | {"ignore_nulls": not judges_nulls}
+        return conditions.outliers(name, **{key: values}, ignore_nulls=not judges_nulls)
     sql = f"{column_name} {'in' if key == 'allowed' else 'not in'} ({', '.join(literals)})"
     return (_condition if judges_nulls else _never_false)(sql, column_name)
 
@@ -167,9 +167,11 @@ def relationships(
     }
 
 
-def _within(sql: str, low: object, high: object, strictly: object) -> str:
+def _within(
+    sql: str, min_value: object = None, max_value: object = None, strictly: object = False
+) -> str:
     equal = "" if strictly else "="
-    bounds = {f">{equal}": low, f"<{equal}": high}
+    bounds = {f">{equal}": min_value, f"<{equal}": max_value}
     tests = [f"{sql} {sign} {bound}" for sign, bound in bounds.items() if bound is not None]
     _require(tests)
     return " and ".join(tests)
@@ -184,31 +186,17 @@ def _between(
 ) -> Keys:
     name = column_in(column_name)
     if name and fit_outliers(min_value, max_value):
-        keys = {"template": "outliers", "column": name, "min": min_value, "max": max_value}
-        strict = {"strict_min": bool(strictly) and min_value is not None, "strict_max": strictly}
-        return keys | strict | {"ignore_nulls": True}
+        keys = conditions.outliers(name, min=min_value, max=max_value, strict_max=strictly)
+        return keys | {"strict_min": bool(strictly) and min_value is not None}
     return _never_false(_within(column_name, min_value, max_value, strictly), column_name)
 
 
-def _accepted_range(
-    test: DataTest,
-    column_name: str,
-    min_value: object = None,
-    max_value: object = None,
-    inclusive: bool = True,
-) -> Keys:
-    return _between(test, column_name, min_value, max_value, not inclusive)
+def _accepted_range(test: DataTest, inclusive: bool = True, **arguments: Any) -> Keys:
+    return _between(test, strictly=not inclusive, **arguments)
 
 
-def _lengths_between(
-    test: DataTest,
-    column_name: str,
-    min_value: object = None,
-    max_value: object = None,
-    strictly: bool = False,
-) -> Keys:
-    length = f"length({column_name})"
-    return _never_false(_within(length, min_value, max_value, strictly), column_name)
+def _lengths_between(test: DataTest, column_name: str, **bounds: object) -> Keys:
+    return _never_false(_within(f"length({column_name})", **bounds), column_name)
 
 
 def _lengths_equal(test: DataTest, column_name: str, value: object) -> Keys:
@@ -235,12 +223,7 @@ def _matches(
         return _never_false(f"not ({matches})", column_name)
     # What a backslash means in a string differs from one database to the next.
     _require(not flags and isinstance(regex, str) and not {"\\", "'"} & set(regex))
-    return {
-        "template": "outliers",
-        "column": _column(column_name),
-        key: regex,
-        "ignore_nulls": True,
-    }
+    return conditions.outliers(_column(column_name), **{key: regex})
 
 
 def _like(operator: str, test: DataTest, column_name: str, like_pattern: str) -> Keys:
@@ -260,21 +243,14 @@ def _metric(function: str, column_name: str, alarm: str) -> Keys:
     return keys | {"alarm": alarm}
 
 
-def _outside(low: object, high: object, strictly: object) -> str:
-    given = [bound for bound in (low, high) if bound is not None]
+def _outside(min_value: object = None, max_value: object = None, strictly: object = False) -> str:
+    given = [bound for bound in (min_value, max_value) if bound is not None]
     _require(given and all(map(is_number, given)))
-    return Zone.between(low, high, bool(strictly), bool(strictly)).inverse.alarm()
+    return Zone.between(min_value, max_value, bool(strictly), bool(strictly)).inverse.alarm()
 
 
-def _metric_between(
-    function: str,
-    test: DataTest,
-    column_name: str,
-    min_value: object = None,
-    max_value: object = None,
-    strictly: bool = False,
-) -> Keys:
-    return _metric(function, column_name, _outside(min_value, max_value, strictly))
+def _metric_between(function: str, test: DataTest, column_name: str, **bounds: object) -> Keys:
+    return _metric(function, column_name, _outside(**bounds))
 
 
 def _quantile_between(test: DataTest, quantile: object, **arguments: Any) -> Keys:
@@ -306,14 +282,12 @@ def _not_null_proportion(
     return {"template": "nulls", "columns": [_column(column_name)], "alarm": alarm}
 
 
-def _rows_between(
-    test: DataTest, min_value: object = None, max_value: object = None, strictly: bool = False
-) -> Keys:
-    return {"template": "row_count", "alarm": _outside(min_value, max_value, strictly)}
+def _rows_between(test: DataTest, **bounds: object) -> Keys:
+    return {"template": "row_count", "alarm": _outside(**bounds)}
 
 
 def _rows_equal(test: DataTest, value: object) -> Keys:
-    return _rows_between(test, value, value)
+    return _rows_between(test, min_value=value, max_value=value)
 
 
 def _recency(

@@ -3,12 +3,7 @@
 from functools import partial
 from string import Formatter
 
-from checks.importers.conditions import (
-    as_fetched,
-    literal,
-    literals,
-    name,
-)
+from checks.importers.conditions import as_fetched, literal, literals, name
 from checks.importers.expectations.times import extreme_within
 from checks.importers.imported import (
     Keys,
@@ -19,18 +14,6 @@ from checks.importers.imported import (
     text_of,
 )
 from checks.importers.thresholds import Zone, is_number, number
-
-
-def _outside(
-    min_value: object = None,
-    max_value: object = None,
-    strict_min: bool = False,
-    strict_max: bool = False,
-    *,
-    is_rounded: bool = False,
-) -> Zone:
-    zone = Zone.between(min_value, max_value, strict_min, strict_max)
-    return (zone.as_floats(steps=2) if is_rounded else zone.as_floats()).inverse
 
 
 def _on_table(sql: str, *about: str) -> Keys:
@@ -51,7 +34,8 @@ def _statistic(
     if function in ("min", "max") and not all(b is None or is_number(b) for b in bounds):
         extreme = f"{function.upper()}({name(column)})"
         return _on_table(extreme_within(extreme, bounds, strict, is_old=is_old), column)
-    zone = _outside(*bounds, *strict, is_rounded=function in ("avg", "stddev", "median"))
+    steps = 2 if function in ("avg", "stddev", "median") else 0.5  # Those three are rounded.
+    zone = Zone.between(*bounds, *strict).as_floats(steps).inverse
     if function == "unique":
         share = (
             f"CAST(COUNT(DISTINCT {name(column)}) AS FLOAT64) / NULLIF(COUNT({name(column)}), 0)"
@@ -116,7 +100,7 @@ def _rows_between(
     strict_min: bool = False,
     strict_max: bool = False,
 ) -> Keys:
-    zone = _outside(min_value, max_value, strict_min, strict_max)
+    zone = Zone.between(min_value, max_value, strict_min, strict_max).as_floats().inverse
     return {"template": "row_count", "alarm": zone.alarm()}
 
 
