@@ -29,21 +29,24 @@ def add_source_arguments(parser: ArgumentParser) -> None:
         "env:VARIABLE for a variable that holds one; repeat it for several "
         "(default: env:WEIR_SOURCE)",
     )
-    parser.add_argument(
+    add_list_argument(
+        parser,
         "--allow-function",
-        action="append",
-        default=[],
-        metavar="NAME",
-        help="a function that SQL may call, beyond those known to be pure",
+        "NAME",
+        "a function that SQL may call, beyond those known to be pure",
     )
-    parser.add_argument(
+    add_list_argument(
+        parser,
         "--allow-parameter",
-        action="append",
-        default=[],
-        metavar="NAME",
-        help="a run parameter that rules may set, beyond the engine's default list",
+        "NAME",
+        "a run parameter that rules may set, beyond the engine's default list",
     )
     add_timeout_argument(parser)
+
+
+def add_list_argument(parser: ArgumentParser, flag: str, metavar: str, summary: str) -> None:
+    """An option that may be repeated."""
+    parser.add_argument(flag, action="append", default=[], metavar=metavar, help=summary)
 
 
 def add_timeout_argument(parser: ArgumentParser) -> None:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from checks.base.errors import CheckError, InputError, suggestion
 from checks.command import display
-from checks.command.arguments import business_time, read_sources
+from checks.command.arguments import add_list_argument, business_time, read_sources
 from checks.command.rule_file import add_file_arguments, read_checks_and_file, watched_checks
 from checks.command.session import open_session
 from checks.command.state import State
@@ -26,12 +26,8 @@ from checks.time.spans import Span
 
 def configure(parser: ArgumentParser) -> None:
     add_file_arguments(parser)
-    parser.add_argument(
-        "--writable",
-        action="append",
-        default=[],
-        metavar="NAME",
-        help="a source in which a comparison's output may make its table",
+    add_list_argument(
+        parser, "--writable", "NAME", "a source in which a comparison's output may make its table"
     )
     parser.add_argument(
         "--since",

@@ -12,6 +12,7 @@ from checks.command import display
 from checks.command.arguments import (
     add_calendar_argument,
     add_date_argument,
+    add_list_argument,
     add_source_arguments,
     read_sources,
 )
@@ -32,12 +33,11 @@ def configure(parser: ArgumentParser) -> None:
         metavar="SCHEMA_OR_PATTERN",
         help="a schema such as shop, or a pattern such as 'stage_*' or 'shop.order*'",
     )
-    parser.add_argument(
+    add_list_argument(
+        parser,
         "--exclude",
-        action="append",
-        default=[],
-        metavar="PATTERN",
-        help="schemas or tables to leave out, such as '*_tmp'; repeat it for several",
+        "PATTERN",
+        "schemas or tables to leave out, such as '*_tmp'; repeat it for several",
     )
     add_source_arguments(parser)
     add_date_argument(parser)

@@ -4,6 +4,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 from collections import Counter
 from pathlib import Path
+from typing import Any
 
 from checks.base.errors import InputError
 from checks.importers.reader import is_manifest, read_file, text_of_file
@@ -39,10 +40,10 @@ def run(arguments: Namespace) -> int:
         **({"skip_missing_uploads": True} if arguments.skip_missing_uploads else {}),
         **{key: given for key in ("table", "source") if (given := getattr(arguments, key))},
     }
-    if is_manifest(content):
-        status, plan = client.upload(arguments.project, "apply/", body, content)
-    else:
-        status, plan = client.post(arguments.project, "apply/", body | {"content": text})
+    sent: dict[str, Any] = {"json": body | {"content": text}}
+    if is_manifest(content):  # It may be too large for JSON.
+        sent = {"data": body, "files": {"upload": content}}
+    status, plan = client.request("POST", arguments.project, "apply/", **sent)
     if status != 200 or "changes" not in plan:
         raise InputError(f"The server answered {status}, and nothing is known to have changed.")
     for change in plan["changes"]:

@@ -10,20 +10,16 @@ from weir_gate.client import Client, WeirError
 _ANSWER_SECONDS = 600
 
 
-def post(project: str, path: str, body: dict[str, Any]) -> tuple[int, dict[str, Any]]:
+def request(method: str, project: str, path: str, **sent: Any) -> tuple[int, dict[str, Any]]:
     """The status and JSON of the answer. Raises InputError for one in the API's error format."""
-    return _request("POST", project, path, json=body)
-
-
-def upload(
-    project: str, path: str, fields: dict[str, Any], content: bytes
-) -> tuple[int, dict[str, Any]]:
-    """As `post`, with a file that may be too large for JSON."""
-    return _request("POST", project, path, data=fields, files={"upload": content})
+    try:
+        return Client(project).request(method, path, _ANSWER_SECONDS, **sent)
+    except WeirError as error:
+        raise InputError(str(error)) from None
 
 
 def get(project: str, path: str, **query: Any) -> dict[str, Any]:
-    return _request("GET", project, path, params=query)[1]
+    return request("GET", project, path, params=query)[1]
 
 
 def listed(project: str, path: str, **query: Any) -> Iterator[dict[str, Any]]:
@@ -33,10 +29,3 @@ def listed(project: str, path: str, **query: Any) -> Iterator[dict[str, Any]]:
         yield from answer["results"]
         if not answer["next"]:
             return
-
-
-def _request(method: str, project: str, path: str, **sent: Any) -> tuple[int, dict[str, Any]]:
-    try:
-        return Client(project).request(method, path, _ANSWER_SECONDS, **sent)
-    except WeirError as error:
-        raise InputError(str(error)) from None

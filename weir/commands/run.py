@@ -55,7 +55,7 @@ def _rule_id(project: str, monitored: int, name: str) -> int:
 
 
 def _finished(project: str, path: str, asked: dict[str, Any]) -> dict[str, Any]:
-    status, job = client.post(project, path, asked)
+    status, job = client.request("POST", project, path, json=asked)
     if status != 202:
         raise InputError(f"The server answered {status}, and nothing is known to have started.")
     pause_seconds = 0.05
