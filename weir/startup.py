@@ -2,6 +2,7 @@
 
 import os
 import sys
+from functools import partial
 
 import django
 from django.apps import apps
@@ -12,39 +13,34 @@ from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.recorder import MigrationRecorder
 from filelock import FileLock
 
-from checks.base.errors import InputError
+from checks.base.errors import InputError, raised_as
 from weir.home import add_secret_key, home, stored_secret_keys
+
+_opening_store = partial(raised_as, InputError, DatabaseError, start="Weir cannot open its store: ")
 
 
 def load_django() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "weir.settings"
-    try:
+    with raised_as(InputError, ImproperlyConfigured, OSError, start="Weir cannot start: "):
         with _home_lock():
             if not (os.environ.get("WEIR_SECRET_KEY") or stored_secret_keys()):
                 add_secret_key()
         django.setup()
-    except (ImproperlyConfigured, OSError) as error:
-        raise InputError(f"Weir cannot start: {error}") from None
 
 
 def open_store() -> None:
     """Load Django and bring the store up to date."""
     load_django()
-    try:
-        with _home_lock():
-            migrate(DEFAULT_DB_ALIAS)
-    except DatabaseError as error:
-        raise InputError(f"Weir cannot open its store: {error}") from None
+    with _opening_store(), _home_lock():
+        migrate(DEFAULT_DB_ALIAS)
     connection.close()
 
 
 def require_store() -> None:
     """Load Django, for a command that has no business making or upgrading a store."""
     load_django()
-    try:
+    with _opening_store():
         lacking = _lacking_migrations(DEFAULT_DB_ALIAS)
-    except DatabaseError as error:
-        raise InputError(f"Weir cannot open its store: {error}") from None
     if lacking:
         raise InputError(
             "The store is empty or of an older version. Check WEIR_HOME and WEIR_DATABASE_URL, "

@@ -113,6 +113,15 @@ def unless_refused() -> Iterator[None]:
         pass
 
 
+@contextmanager
+def raised_as(kind: type[Exception], *errors: type[Exception], start: str = "") -> Iterator[None]:
+    """These errors of the block become one of that kind, with their message after `start`."""
+    try:
+        yield
+    except errors as error:
+        raise kind(f"{start}{error}") from None
+
+
 def suggestion(wrong: str, known: Iterable[str]) -> str:
     """A closing sentence that offers the nearest known name, if one is near."""
     by_lower = {name.lower(): name for name in known}

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from checks.base.errors import InputError, SourceError
+from checks.base.errors import InputError, SourceError, raised_as
 from checks.base.fields import problems
 from checks.engines import engine_class, local_files
 from checks.engines.sources import DEFAULT_TIMEOUT_SECONDS, MAX_TIMEOUT_SECONDS, Address, Source
@@ -110,11 +110,9 @@ def read_sources(arguments: Namespace) -> dict[str, Source]:
 
 def source_at(url: str, label: str, timeout_seconds: float) -> Source:
     """The label stands in an error for the URL, which may hold a password."""
-    try:
+    with raised_as(InputError, ValueError, SourceError, start=f"{label}: "):
         address = _address_in(url[4:]) if url.startswith("env:") else _address(url)
         engine_class(address.scheme).settings_model.location(address)  # It refuses a malformed one.
-    except (ValueError, SourceError) as error:
-        raise InputError(f"{label}: {error}") from None
     return Source(address, timeout_seconds=timeout_seconds)
 
 
@@ -144,12 +142,10 @@ def _address(given: str) -> Address:
 
 
 def _rename(text: str) -> Rename:
-    try:
+    with raised_as(ArgumentTypeError, ValueError, InputError):
         if text.lstrip().startswith(("{", "[")):
             return as_rename(read_documents(os.fsencode(text), "the mapping")[0].data)
         return as_rename(str(Path(text).absolute()))
-    except (ValueError, InputError) as error:
-        raise ArgumentTypeError(str(error)) from None
 
 
 def _calendar(text: str) -> Calendar:
@@ -166,7 +162,5 @@ def _seconds(text: str) -> float:
 
 
 def business_time(text: str) -> BusinessTime:
-    try:
+    with raised_as(ArgumentTypeError, ValueError):
         return parse_business_time(text)
-    except ValueError as error:
-        raise ArgumentTypeError(str(error)) from None

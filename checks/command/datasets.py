@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
-from checks.base.errors import InputError
+from checks.base.errors import InputError, raised_as
 from checks.base.fields import Model, problems
 from checks.command.arguments import (
     add_date_argument,
@@ -41,12 +41,10 @@ def add_selection_arguments(parser: ArgumentParser, prefix: str = "", of: str = 
 
 
 def _file_format(text: str) -> Any:
-    try:
+    with raised_as(ArgumentTypeError, InputError):
         documents = read_documents(
             text.strip().removeprefix("format:").rstrip(".").encode(), "line"
         )
-    except InputError as error:
-        raise ArgumentTypeError(str(error)) from None
     return documents[0].data if documents else None
 
 

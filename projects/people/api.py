@@ -37,10 +37,7 @@ class ProjectSerializer(serializers.ModelSerializer[Project]):
         }
 
     def validate_calendar(self, given: Any) -> dict[str, Any]:
-        try:
-            return validated(Calendar, given).spec
-        except ValidationError as error:
-            raise serializers.ValidationError(error.messages) from None
+        return validated(Calendar, given).spec
 
     def validate_name(self, name: str) -> str:
         if isinstance(self.instance, Project) and name != self.instance.name:

@@ -17,6 +17,7 @@ from checks.rules.documents import read_documents
 from projects.store import references
 from projects.web.forms import code_input
 from projects.web.languages import translated
+from projects.web.validation import refusing
 
 # Takes the model's field, and the options that every form field gets.
 FieldMaker = Callable[[FieldInfo, dict[str, Any]], forms.Field]
@@ -51,10 +52,8 @@ class YamlField(forms.CharField):
         return yaml.safe_dump(value, allow_unicode=True, sort_keys=False) if value else ""
 
     def clean(self, value: Any) -> Any:
-        try:
+        with refusing(InputError):
             documents = read_documents(super().clean(value).encode(), "line")
-        except InputError as error:
-            raise forms.ValidationError(str(error)) from None
         return documents[0].data if documents else None
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from django.db import DatabaseError
 
-from checks.base.errors import InputError
+from checks.base.errors import InputError, raised_as
 from weir.startup import require_store
 
 
@@ -19,9 +19,7 @@ def run(arguments: Namespace) -> int:
     require_store()
     from weir.backups import back_up  # It needs Django to be set up.
 
-    try:
+    with raised_as(InputError, OSError, DatabaseError, start="No backup was made: "):
         back_up(arguments.file)
-    except (OSError, DatabaseError) as error:
-        raise InputError(f"No backup was made: {error}") from None
     print(f"Wrote {arguments.file}. Its secrets open only with the secret key: keep that too.")
     return 0

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import count
 from typing import Any
 
-from checks.base.errors import InputError
+from checks.base.errors import InputError, raised_as
 from weir_gate.client import Client, WeirError
 
 _ANSWER_SECONDS = 600
@@ -12,10 +12,8 @@ _ANSWER_SECONDS = 600
 
 def request(method: str, project: str, path: str, **sent: Any) -> tuple[int, dict[str, Any]]:
     """The status and JSON of the answer. Raises InputError for one in the API's error format."""
-    try:
+    with raised_as(InputError, WeirError):
         return Client(project).request(method, path, _ANSWER_SECONDS, **sent)
-    except WeirError as error:
-        raise InputError(str(error)) from None
 
 
 def get(project: str, path: str, **query: Any) -> dict[str, Any]:

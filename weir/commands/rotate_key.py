@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from django.conf import settings
 
-from checks.base.errors import InputError
+from checks.base.errors import InputError, raised_as
 from projects.store.encryption import WrongKeyError, check_key, reseal_all
 from weir.home import add_secret_key
 from weir.startup import require_store
@@ -24,13 +24,11 @@ def run(arguments: Namespace) -> int:
 
     if not (settings.WEIR_KEY_FILE or settings.SECRET_KEY_FALLBACKS):
         raise InputError("Put the new key in WEIR_SECRET_KEY, and the old in WEIR_OLD_SECRET_KEY.")
-    try:
+    with raised_as(InputError, WrongKeyError):
         check_key()
         if settings.WEIR_KEY_FILE:
             add_secret_key()
         count = reseal_all()
-    except WrongKeyError as error:
-        raise InputError(str(error)) from None
     record([AuditEntry(action="changed secret key")])
     last_step = "Restart Weir" if settings.WEIR_KEY_FILE else "Unset WEIR_OLD_SECRET_KEY"
     print(f"Secrets under the new key: {count}. {last_step} to end old sessions and links.")

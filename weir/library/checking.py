@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from checks.base.errors import CheckError, InputError
+from checks.base.errors import CheckError, InputError, raised_as
 from checks.command.arguments import source_at
 from checks.command.check import with_span
 from checks.command.rule_file import active_checks, watched_checks
@@ -50,22 +50,18 @@ def check(
     only_source = next(iter(sources)) if len(sources) == 1 else None
     file = read_rules(content, str(path), table=table, source=only_source)
     now = datetime.datetime.now(datetime.UTC)
-    try:
+    with raised_as(InputError, CheckError):
         active = active_checks(file, path, sources, how="source={{'{name}': ...}}")
         checks = [with_span(each, at, since, now) for each in active]
         with Session(sources, LocalWorkspace(path.parent)) as session:
             watched = watched_checks(session, file)
             found = run_checks(session, checks, at=at, now=now)
             return Report([*found, *run_each(session, watched, at=at, now=now)])
-    except CheckError as error:
-        raise InputError(str(error)) from None
 
 
 def _business_time(given: str | datetime.date | None) -> BusinessTime | None:
-    try:
+    with raised_as(InputError, ValueError):
         return None if given is None else parse_business_time(str(given))
-    except ValueError as error:
-        raise InputError(str(error)) from None
 
 
 def _content(rules: Location | Mapping[str, Any]) -> tuple[bytes, Path]:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from checks.base.errors import CheckError, InputError
+from checks.base.errors import CheckError, InputError, raised_as
 from checks.engines import FRAMES
 from checks.engines.catalogue import TableName, split_name
 from checks.engines.sources import Address, Source
@@ -42,10 +42,8 @@ def _readable(name: str, frame: Any) -> object:
     if not hasattr(frame, "__arrow_c_stream__"):
         hint = " Call its collect() first." if hasattr(frame, "collect") else ""
         raise InputError(f"'{name}' is not a pandas, Polars or Arrow frame, or a URL.{hint}")
-    try:
+    with raised_as(InputError, pa.ArrowException, start=f"The frame '{name}' cannot be read: "):
         table = pa.table(frame)
-    except pa.ArrowException as error:
-        raise InputError(f"The frame '{name}' cannot be read: {error}") from None
     _require_distinct(name, table.column_names)
     return table
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from decimal import Decimal, InvalidOperation
 
-from checks.base.errors import CheckError, suggestion
+from checks.base.errors import CheckError, raised_as, suggestion
 from checks.base.language import _
 from checks.importers.dataplex.spec import SpecRule, snake_case
 from checks.judge.alarms import OPERATORS
@@ -120,8 +120,6 @@ def _on_text(comparator: str, written: str) -> Callable[[str], bool]:
     if comparator not in ("=", "!=", ":", "=~"):
         return lambda text: OPERATORS[comparator](text, written)
     wildcards = ".*".join(map(re.escape, written.split("*")))
-    try:
+    with raised_as(ValueError, CheckError):
         pattern = compile_re2(written if comparator == "=~" else f"^{wildcards}$")
-    except CheckError as error:
-        raise ValueError(str(error)) from None
     return lambda text: (pattern.search(text) is None) == (comparator == "!=")

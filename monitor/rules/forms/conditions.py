@@ -13,6 +13,7 @@ from checks.judge.alarms import CHANGES, DIFFERENCES, MEASURES, Alarm, Condition
 from checks.templates.base import Template
 from projects.web.forms import plain_number
 from projects.web.languages import translated
+from projects.web.validation import refusing
 
 _OPERATORS = {
     ">": gettext_lazy("is above"),
@@ -119,10 +120,8 @@ class ConditionsField(forms.Field):
             problem = _("'{text}' is not a number. Write it like 50000, 50,000 or 0.5.")
             raise forms.ValidationError(problem.format(text=wrong[0]))
         text = f" {value['joiner']} ".join(" ".join(row.values()) for row in rows)
-        try:
+        with refusing(ValueError):
             return str(parse_alarm(text))
-        except ValueError as error:
-            raise forms.ValidationError(str(error)) from None
 
 
 def _fitting(template: type[Template]) -> Iterable[tuple[str, bool]]:
