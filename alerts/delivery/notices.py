@@ -159,6 +159,12 @@ class Message:
         left = len(self.notices) - shown
         return _("And {more} more: {url}").format(more=left, url=self.inbox_url) if left > 0 else ""
 
+    def last_links(self, shown: int) -> list[tuple[str, str]]:
+        """Each with its label: to the notices that are not shown, and to acknowledge."""
+        more = len(self.notices) - shown
+        rest = [(_("And {more} more").format(more=more), self.inbox_url)] if more else []
+        return rest + ([(_("Acknowledge"), self.ack_url)] if self.ack_url else [])
+
 
 def with_source(target: str, source: str) -> str:
     return f"{target} ({source})" if source else target

@@ -276,13 +276,16 @@ def filled(
     found: list[Json | ValueError | CheckError] = []
     for spec, given in targets:
         try:
-            dialect = session.engine(spec["source"]).dialect.sqlglot
-            if spec.get("dialect") == "googlesql":
-                dialect = Dialect.get_or_raise("bigquery")
-            found.append(template.filled(given, dialect).flat())
+            found.append(template.filled(given, _dialect_of(session, spec)).flat())
         except (ValueError, CheckError) as error:
             found.append(error)
     return found
+
+
+def _dialect_of(session: Session, described: Json) -> Dialect:
+    """The one in which the object's SQL is written."""
+    own = session.engine(described["source"]).dialect.sqlglot
+    return Dialect.get_or_raise("bigquery") if described.get("dialect") == "googlesql" else own
 
 
 def misfits(session: Session, checks: Sequence[Check], now: datetime) -> list[CheckError | None]:
@@ -308,10 +311,7 @@ def with_new_names(
     session: Session, described: Json, specs: Sequence[Json], table: str, names: Mapping[str, str]
 ) -> list[Json]:
     """The specs, for the object under the name `table` and with its columns under these names."""
-    engine = session.engine(described["source"])
-    dialect = engine.dialect.sqlglot
-    if described.get("dialect") == "googlesql":
-        dialect = Dialect.get_or_raise("bigquery")
+    engine, dialect = session.engine(described["source"]), _dialect_of(session, described)
     was, now = (
         split_name(each)[-1] if each and not engine.names_are_paths else each
         for each in (described.get("table", ""), table)

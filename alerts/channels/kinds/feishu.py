@@ -62,11 +62,7 @@ def _paragraphs(message: Message) -> list[list[dict[str, Any]]]:
         ]
         for notice in listed
     ]
-    if more := len(message.notices) - len(listed):
-        paragraphs.append([_link(_("And {more} more").format(more=more), message.inbox_url)])
-    if message.ack_url:
-        paragraphs.append([_link(_("Acknowledge"), message.ack_url)])
-    return paragraphs
+    return paragraphs + [[_link(*each)] for each in message.last_links(len(listed))]
 
 
 def _link(label: str, url: str) -> dict[str, Any]:

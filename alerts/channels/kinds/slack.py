@@ -26,10 +26,7 @@ class Slack(Hook):
         for notice in listed:
             words = shortened(message.words(notice), min(3000, _BYTES_OF_WORDS // len(listed)))
             blocks += [_plain("section", words), _link(_("Open in Weir"), notice.result_url)]
-        if more := len(message.notices) - len(listed):
-            blocks.append(_link(_("And {more} more").format(more=more), message.inbox_url))
-        if message.ack_url:
-            blocks.append(_link(_("Acknowledge"), message.ack_url))
+        blocks += [_link(*each) for each in message.last_links(len(listed))]
         body = {"text": escape(headline, quote=False), "mrkdwn": False, "blocks": blocks}
         answer = outbound.post_json(str(self.url), body | {"unfurl_links": False})
         if answer.body.strip() != b"ok":

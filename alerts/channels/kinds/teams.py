@@ -65,18 +65,13 @@ def _card(message: Message, bytes_of_words: int) -> dict[str, Any]:
         paragraphs += [[_text(line)] for line in words.splitlines() if line.strip()]
         link = _open(_("Open in Weir"), notice.result_url)
         paragraphs.append([_text(link["title"], color="accent", selectAction=link)])
-    buttons = []
-    if more := len(message.notices) - len(listed):
-        buttons.append(_open(_("And {more} more").format(more=more), message.inbox_url))
-    if message.ack_url:
-        buttons.append(_open(_("Acknowledge"), message.ack_url))
     return {
         "$schema": "http://adaptivecards.io/schemas/adaptive-card.json",
         "type": "AdaptiveCard",
         "version": "1.2",
         "msteams": {"width": "Full"},
         "body": [{"type": "RichTextBlock", "inlines": runs} for runs in paragraphs],
-        "actions": buttons,
+        "actions": [_open(*each) for each in message.last_links(len(listed))],
     }
 
 
