@@ -40,8 +40,10 @@ def is_over_limit(delivery: Delivery, cap: int | None, now: datetime, *, is_test
         tomorrow = (today + timedelta(days=1)).astimezone(UTC)
         held = {"status": Delivery.Status.HELD, "problem": problem}
         return waiting.put_off(delivery, tomorrow, now, **held)
-    slot = waiting.next_slot(delivery, now)
-    return slot > now and waiting.put_off(delivery, slot, now)
+    if (slot := waiting.next_slot(delivery, now)) <= now:
+        return False
+    waiting.hold_backlog(delivery.channel, slot, now)
+    return waiting.put_off(delivery, slot, now)
 
 
 def _sent_since(delivery: Delivery, start: datetime, now: datetime) -> int:

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
+from django.db.models import Count, Q
+
 from alerts.delivery import outbox
 from alerts.models import Channel, Delivery, Item
 from projects.jobs.jobs import State
@@ -30,6 +32,15 @@ def count_attempt(channel: Channel, now: datetime) -> None:
     if limits := channel.transport_class.rate_limits:
         channel.attempt_times = [*channel.attempt_times, now.isoformat()][-max(limits)[0] :]
         channel.save(update_fields=["attempt_times"])
+
+
+def hold_backlog(channel: Channel, slot: datetime, now: datetime) -> None:
+    """Put off, in one statement, what else is due and is too long to join a digest."""
+    due = channel.deliveries.filter(state=State.QUEUED, due_at__lte=now)
+    if channel.transport_class.groups:
+        sized = due.annotate(size=Count("items", filter=Q(items__withheld="")))
+        due = sized.filter(size__gte=_NOTICES_PER_DIGEST)
+    due.update(due_at=slot, dispatch_at=slot)
 
 
 def put_off(delivery: Delivery, until: datetime, now: datetime, **fields: Any) -> bool:

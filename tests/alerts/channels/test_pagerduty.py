@@ -6,8 +6,9 @@ from datetime import datetime, timedelta
 import pytest
 
 from alerts.channels import outbound
+from alerts.delivery import waiting
 from alerts.incidents import actions
-from alerts.models import Incident
+from alerts.models import Channel, Delivery, Incident
 from tests.support.alerts import BAD, EMPTY, REPEAT, mend
 from tests.support.console import work, work_on
 from tests.support.providers import ROUTING_KEY
@@ -245,3 +246,22 @@ def test_the_key_is_checked_kept_secret_and_sent_only_where_it_was_meant_for(api
 
     assert [each["payload"]["severity"] for each in pagerduty.alerts] == ["info"]
     assert ROUTING_KEY not in str([api.list(each) for each in ("deliveries/", "channels/")])
+
+
+@pytest.mark.parametrize(("channel", "alarms"), [("pager", 6), ("teams", 11)])
+def test_a_backlog_waits_for_the_limit_without_each_message_being_taken_up_again(
+    api, orders, pagerduty, teams, after, monkeypatch, channel, alarms
+):
+    kind = Channel.objects.get(name=channel).transport_class
+    monkeypatch.setattr(kind, "rate_limits", [(1, 60)])
+    monkeypatch.setattr(waiting, "_NOTICES_PER_DIGEST", 2)
+    keys = {"template": "nulls", "columns": ["email"]}
+    for n in range(alarms):
+        rule = api.post("rules/", object=orders["id"], name=f"r{n}", notify=[channel], **keys)
+        api.post("runs/", object=orders["id"], rules=[rule["id"]], date=BAD)
+    work()
+    for _ in range(5):
+        after(minutes=1)
+
+    assert set(Delivery.objects.values_list("status", flat=True)) == {"sent"}
+    assert max(Delivery.objects.values_list("attempt", flat=True)) <= 3
