@@ -6,6 +6,7 @@ import re
 import subprocess
 import sys
 from datetime import date
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
@@ -65,6 +66,23 @@ def test_a_frame_is_not_copied(make, monkeypatch):
     monkeypatch.setattr(checking, "run_checks", run_after_a_change)
     frame = make({"x": amounts}, **({"copy": False} if make is pd.DataFrame else {}))
     assert weir.check(on_orders(metric("sum", "x")), {"orders": frame})[0].value == 7
+
+
+def test_python_objects_are_converted_once_however_many_statements_read_them():
+    class Counted(Decimal):
+        reads = 0
+
+        def as_tuple(self):
+            Counted.reads += 1
+            return super().as_tuple()
+
+    def reads(*rules):
+        Counted.reads = 0
+        assert weir.check(on_orders(*rules), {"orders": pd.DataFrame({"x": [Counted("1.5")]})})
+        return Counted.reads
+
+    queries = [{"template": "sql_assertion", "sql": f"FROM orders WHERE x = {n}"} for n in (2, 3)]
+    assert 0 < reads(nulls("x")) == reads(nulls("x"), *queries)
 
 
 def test_pandas_keeps_its_own_meanings():

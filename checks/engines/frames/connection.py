@@ -1,6 +1,9 @@
 """A DuckDB that reaches some frames and nothing else."""
 
+import sys
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import duckdb
 from sqlglot import exp
@@ -28,9 +31,7 @@ class FramesConnection(DuckDBConnection):
                 schema, table = (exp.to_identifier(n, True).sql("duckdb") for n in split_name(name))
                 connection.register(f"weir_frame_{number}", frame)
                 connection.execute(f"CREATE SCHEMA IF NOT EXISTS {schema}")
-                connection.execute(
-                    f"CREATE VIEW memory.{schema}.{table} AS FROM weir_frame_{number}"
-                )
+                _name(connection, frame, f"memory.{schema}.{table} AS FROM weir_frame_{number}")
             except duckdb.Error as error:
                 connection.close()
                 self._scratch.cleanup()
@@ -42,3 +43,22 @@ class FramesConnection(DuckDBConnection):
     def close(self) -> None:
         super().close()
         self._scratch.cleanup()
+
+
+def _name(connection: duckdb.DuckDBPyConnection, frame: Any, definition: str) -> None:
+    """Each statement on a view works out the type of every Python object anew."""
+    if _has_slow_objects(frame):
+        # A value that cannot be converted should fail only the rules that read it.
+        with suppress(duckdb.Error):
+            connection.execute(f"CREATE TABLE {definition}")
+            return
+    connection.execute(f"CREATE VIEW {definition}")
+
+
+def _has_slow_objects(frame: Any) -> bool:
+    """Such as decimals and dates, which take twenty times as long as text."""
+    if not hasattr(frame, "dtypes"):
+        return False
+    types = sys.modules["pandas"].api.types
+    objects = (values for _column, values in frame.items() if types.is_object_dtype(values))
+    return any(types.infer_dtype(values) not in ("string", "empty") for values in objects)
