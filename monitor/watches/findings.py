@@ -1,6 +1,6 @@
 """What people do with a finding: call it normal, stop watching for it, or make it a rule."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 from itertools import count
@@ -26,6 +26,7 @@ from monitor.runs import recent
 from monitor.watches.alerting import as_news
 from projects.audit import audit
 from projects.models import User
+from projects.store import bulk
 from projects.web.languages import use_language
 from projects.web.validation import validated
 
@@ -38,9 +39,9 @@ _INHERITED = model.Inherited.model_fields.keys() - {"partition", "window", "stre
 @transaction.atomic
 def mark_normal(findings: Sequence[WatchFinding], user: User, now: datetime) -> None:
     """Their periods count as usual from the next run on."""
-    for table, some in grouped(findings, lambda finding: finding.table).items():
-        _set_state(table, some, State.NORMAL, user, now)
-        _log(gettext_noop("marked a finding as normal for"), some[0])
+    _set_state(findings, State.NORMAL, user, now)
+    by_table = grouped(findings, lambda finding: finding.table_id).values()
+    _log(gettext_noop("marked a finding as normal for"), *(some[0] for some in by_table))
 
 
 @transaction.atomic
@@ -52,7 +53,7 @@ def ignore(finding: WatchFinding, user: User, now: datetime) -> None:
     _change_ignored(table, now, add=entry)
     same = table.findings.filter(state=State.OPEN, signal=finding.signal, column=finding.column)
     others = [each for each in same if _as_ignored(each) == entry and each != finding]
-    _set_state(table, [finding, *others], State.IGNORED, user, now)
+    _set_state([finding, *others], State.IGNORED, user, now)
 
 
 @transaction.atomic
@@ -60,7 +61,7 @@ def reopen(finding: WatchFinding, user: User, now: datetime) -> None:
     """Take back the mark as normal, or watch for it again."""
     if finding.state == State.IGNORED:
         watch_again(finding.table, _as_ignored(finding), user, now)
-    _set_state(finding.table, [finding], State.OPEN, user, now)
+    _set_state([finding], State.OPEN, user, now)
     _log(gettext_noop("reopened a finding for"), finding)
 
 
@@ -68,7 +69,7 @@ def reopen(finding: WatchFinding, user: User, now: datetime) -> None:
 def watch_again(table: WatchedTable, entry: dict[str, Any], user: User, now: datetime) -> None:
     _change_ignored(table, now, remove=entry)
     ignored = table.findings.filter(state=State.IGNORED)
-    _set_state(table, [e for e in ignored if _as_ignored(e) == entry], State.OPEN, user, now)
+    _set_state([e for e in ignored if _as_ignored(e) == entry], State.OPEN, user, now)
 
 
 def make_rule(finding: WatchFinding, user: User, now: datetime) -> Rule:
@@ -141,40 +142,53 @@ def _change_ignored(table: WatchedTable, now: datetime, **change: dict[str, Any]
     rules.store(rule.object.project, [(rule, rules.spec_of(validated(model.Rule, spec), []))], now)
 
 
-def _set_state(
-    table: WatchedTable, findings: Sequence[WatchFinding], state: str, user: User, now: datetime
-) -> None:
-    Rule.objects.select_for_update().get(pk=table.rule_id)
+def _set_state(findings: Sequence[WatchFinding], state: str, user: User, now: datetime) -> None:
+    """They are of one project."""
+    watching = Rule.objects.filter(pk__in={each.table.rule_id for each in findings})
+    list(watching.select_for_update().order_by("pk").values_list("pk"))
     settled_by = "" if state == State.OPEN else user.username
-    table.findings.filter(pk__in=[f.pk for f in findings]).update(
+    WatchFinding.objects.filter(pk__in=[f.pk for f in findings]).update(
         state=state, settled_by=settled_by
     )
     for finding in findings:
         finding.state, finding.settled_by = state, settled_by
-    if any(each.is_current for each in findings):
-        _judge_again(table, user, now)
+    _judge_again({each.table_id: each.table for each in findings if each.is_current}, user, now)
 
 
-def _judge_again(table: WatchedTable, user: User, now: datetime) -> None:
-    """The latest result counts as a pass while none of its findings is open."""
-    table.rule = rule = Rule.objects.whole().select_related("latest").get(pk=table.rule_id)
-    if rule.suspended or not (result := rule.latest) or result.status != Status.ALARM:
+def _judge_again(tables: Mapping[int, WatchedTable], user: User, now: datetime) -> None:
+    """A table's latest result counts as a pass while none of its findings is open."""
+    current = WatchFinding.objects.filter(table__in=list(tables), is_current=True)
+    still_open = set(current.filter(state=State.OPEN).values_list("table", flat=True))
+    by_rule = {table.rule_id: table for table in tables.values()}
+    alarming = Rule.objects.whole().filter(pk__in=list(by_rule), latest__status=Status.ALARM)
+    alarming = alarming.select_related("latest__run")
+    judged = [(rule, rule.latest) for rule in alarming if rule.latest and not rule.suspended]
+    if not judged:
         return
-    is_open = table.findings.filter(is_current=True, state=State.OPEN).exists()
-    result.marked_normal_by = "" if is_open else user.username
-    result.save(update_fields=["marked_normal_by"])
-    rule.status = result.status if is_open else Status.PASS.value
-    rule.recent = recent.with_status(rule, result, rule.status)
-    rule.save(update_fields=["status", "recent"])
-    with use_language(rule.object.project.language):
-        news = replace(as_news(table, result), is_recheck=False)
-        if not is_open:
-            said = _("{username} answered its findings.").format(username=user.username)
-            news = replace(news, message=said)
-        incidents.report(rule.object.project, [news], now, quietly=True)
+    project, news = judged[0][0].object.project, []
+    with use_language(project.language):
+        said = _("{username} answered its findings.").format(username=user.username)
+        for rule, result in judged:
+            table = by_rule[rule.pk]
+            table.rule, is_open = rule, table.pk in still_open
+            result.marked_normal_by = "" if is_open else user.username
+            rule.status = result.status if is_open else Status.PASS.value
+            rule.recent = recent.with_status(rule, result, rule.status)
+            told = replace(as_news(table, result), is_recheck=False)
+            news.append(told if is_open else replace(told, message=said))
+        bulk.save([result for _rule, result in judged], only=["marked_normal_by"])
+        bulk.save([rule for rule, _result in judged], only=["status", "recent"])
+        incidents.report(project, news, now, quietly=True)
 
 
-def _log(action: str, finding: WatchFinding) -> None:
-    rule = finding.table.rule
-    about = {"date": finding.period.isoformat(), "signal": finding.signal}
-    audit.note(action, rule.object.project, rule.full_name, rule.subject, **about)
+def _log(action: str, *findings: WatchFinding) -> None:
+    ids = [each.table.rule_id for each in findings]
+    watching = Rule.objects.select_related("object__project").defer("object__columns").in_bulk(ids)
+    entries = []
+    for finding in findings:
+        rule = watching[finding.table.rule_id]
+        about = {"date": finding.period.isoformat(), "signal": finding.signal}
+        entries.append(
+            audit.of_action(action, rule.object.project, rule.full_name, rule.subject, **about)
+        )
+    audit.record(entries)

@@ -275,7 +275,7 @@ def mark_all(request: ProjectRequest) -> HttpResponse:
         WatchFinding.objects.of(request.project).unanswered().defer("chart"),
     )
     found = found.filter(pk__lte=int(newest) if newest.isdecimal() and len(newest) < 19 else 0)
-    some = list(found.filter(signal=request.POST.get("signal", "")))
+    some = list(found.filter(signal=request.POST.get("signal", "")).select_related("table"))
     said = ngettext(
         "Marked {count:,} finding as normal.", "Marked {count:,} findings as normal.", len(some)
     )

@@ -92,10 +92,16 @@ def record(entries: Iterable[AuditEntry]) -> None:
 def note(
     action: str, project: Project, name: object, subject: str = "", by: str = "", **details: Any
 ) -> None:
-    """Log an action. `action` is marked with `gettext_noop`, and reads on into `name`."""
+    record([of_action(action, project, name, subject, by, **details)])
+
+
+def of_action(
+    action: str, project: Project, name: object, subject: str = "", by: str = "", **details: Any
+) -> AuditEntry:
+    """An entry to `record`. `action` is marked with `gettext_noop`, and reads on into `name`."""
     entry = AuditEntry(project=project, actor=by[:150], action=action, subject=subject)
     entry.name, entry.differences = _named(name, project), differences({}, details)
-    record([entry])
+    return entry
 
 
 def expect_nothing() -> None:

@@ -77,6 +77,22 @@ def test_all_findings_of_a_signal_can_be_marked(api, pages, detector, start_watc
     assert [each["target"] for each in api.list("incidents/?status=open")] == ["main.t3"]
 
 
+def test_marking_the_findings_of_many_tables_takes_few_statements(
+    api, pages, schema, detector, start_watch, django_assert_max_num_queries
+):
+    names = [f"many{n}" for n in range(8)]
+    schema.execute(*(f"CREATE TABLE {name} (id integer)" for name in names))
+    detector.findings = {name: [found("rows")] for name in names}
+    start_watch()
+    assert len(api.list("incidents/?status=open")) == 8
+
+    with django_assert_max_num_queries(45):
+        pages.post("/p/shop/watch/findings/normal/", {"signal": "rows", "newest": 10**6})
+
+    assert api.list("incidents/?status=open") == []
+    assert sum("as normal" in each["action"] for each in api.list("audit/")) == 8
+
+
 def test_a_real_break_has_its_rows_and_a_rule_that_fails_on_it(request, api, project):
     warehouse = SQLiteWarehouse.start(request)
     create_daily(warehouse, "orders", without_email=[YESTERDAY, date(2026, 1, 22)])
