@@ -24,6 +24,10 @@ class RowCondition(SqlTemplate, RowTemplate):
     def as_query(self, rows: Rows) -> Sql:
         return rows.select(where=self.breaks(rows))
 
+    def to_try(self, rows: Rows) -> Sql:
+        """With one item, as the source would describe each column of a wide table for each rule."""
+        return rows.select(build.alias(build.number(1), "one"), where=self.breaks(rows))
+
     def is_null(self, rows: Rows) -> Sql:
         return build.is_null(self._condition(rows))
 

@@ -123,7 +123,9 @@ def _respell_names(
     ctes = {cte.alias.lower() for cte in tree.find_all(exp.CTE)} | {guard.DATA_MARK}
     # By query, the columns of the tables that it reads. The rule's own come last.
     known: dict[int, list[ColumnInfo]] = {}
-    tables = [list(columns.values())]
+    # Each of a wide table's many rules names only a few of its columns.
+    spelt = {name.name.casefold() for name in tree.find_all(exp.Identifier)}
+    tables = [[each for each in columns.values() if each.name.casefold() in spelt]]
     for table in list(tree.find_all(exp.Table)):
         if isinstance(table.this, exp.Identifier) and (table.db or table.name.lower() not in ctes):
             found = find_table(engine, ".".join(part.name for part in table.parts))
@@ -147,7 +149,7 @@ def _respell_names(
         if isinstance(name.parent, exp.Table) and name.parent.meta.get("is_found"):
             continue
         if name.name != guard.DATA_MARK and not isinstance(name.parent, exp.Dot | exp.Func):
-            candidates = [*known.get(id(name.parent_select), []), *columns.values(), *elsewhere]
+            candidates = [*known.get(id(name.parent_select), []), *tables[0], *elsewhere]
             matches = [each for each in candidates if each.name.lower() == name.name.lower()]
             name.set("this", matches[0].name if matches else name.name.lower())
             name.set("quoted", True)
