@@ -17,7 +17,7 @@ def main() -> int:
     parser.add_argument("names", nargs="*", default=["*"], help="such as duckdb or 'shape-*'")
     parser.add_argument("--rounds", type=int, default=3, help="runs of each contender (default: 3)")
     parser.add_argument(
-        "--size", type=float, default=1, help="scales the scale-* parts, as 0.1 does"
+        "--size", type=float, default=1, help="scales scale-* and features-*, as 0.1 does"
     )
     arguments = parser.parse_args()
     if unknown := [name for name in arguments.names if not fnmatch.filter(BENCHMARKS, name)]:

@@ -10,7 +10,6 @@ from benchmarks import (
     datasets,
     dbt,
     explain,
-    features,
     files,
     history,
     manifests,
@@ -25,6 +24,7 @@ from benchmarks import (
     watching,
     workloads,
 )
+from benchmarks.features import measuring, rules
 from benchmarks.race import Outcome
 from benchmarks.workspace import Workspace
 
@@ -119,12 +119,17 @@ BENCHMARKS = {
     "alerts": Benchmark("from a stored result to a webhook", 1, alerts.measure),
     "scale-rules": Benchmark("many rules due in one minute", 1, scale.many_rules),
     "scale-watch": Benchmark("watching a schema of small tables", 1, watched_schema.measure),
-    "scale-tables": Benchmark("adding many tables", 1, features.many_tables),
-    "scale-history": Benchmark("backfilling, pruning and deleting", 1, features.long_history),
+    "scale-tables": Benchmark("adding many tables", 1, rules.many_tables),
+    "scale-history": Benchmark("backfilling, pruning and deleting", 1, rules.long_history),
     "scale-gates": Benchmark("one gate, and many at once", 1, scale.many_gates),
     "scale-rest": Benchmark("starting, and doing nothing", 1, scale.at_rest),
     "scale-memory": Benchmark("memory over many runs", 1, scale.many_runs),
-    "features": Benchmark("each feature, on a small and a large input", 1, features.measure),
+}
+BENCHMARKS |= {
+    f"features-{name}": Benchmark(
+        "each feature, on a small, a usual and a large input", 1, partial(measuring.measure, each)
+    )
+    for name, each in measuring.SUBJECTS.items()
 }
 BENCHMARKS |= {
     f"file-{suffix}": Benchmark(

@@ -10,7 +10,7 @@ from pathlib import Path
 import psycopg
 
 from benchmarks import processes
-from benchmarks.feature_inputs import LAST_DAY, trips
+from benchmarks.features.inputs import LAST_DAY, trips
 from benchmarks.race import Limit
 from benchmarks.workspace import Workspace
 from tests.support.servers import eventually

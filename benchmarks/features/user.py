@@ -1,6 +1,7 @@
 """Someone who uses a real `weir serve`, through its console, its API and the command line."""
 
 import os
+import re
 import sqlite3
 import subprocess
 import sys
@@ -9,13 +10,14 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 
+import psycopg
 import requests
 
-from benchmarks import feature_inputs
+from benchmarks.features import inputs
 from benchmarks.processes import cpu_seconds, longest_lock
 from benchmarks.race import Cost
 from benchmarks.workspace import Workspace
@@ -32,13 +34,15 @@ _REFUSAL = 'class="alert alert-danger" role="status"'
 class User:
     """Whatever fails ends the benchmark, so no refusal is timed as if it were the work."""
 
-    def __init__(self, workspace: Workspace, size: feature_inputs.Size) -> None:
-        enter, self.size = workspace.cleanup.enter_context, size
+    def __init__(self, workspace: Workspace, size: inputs.Size) -> None:
+        enter = self.enter = workspace.cleanup.enter_context
+        self.size, self._serving = size, ExitStack()
         self.folder = Path(enter(tempfile.TemporaryDirectory()))
-        self.warehouse = feature_inputs.make_warehouse(workspace, size)
-        feature_inputs.write_files(self.folder, size)
+        self.warehouse = inputs.make_warehouse(workspace, size)
+        inputs.write_files(self.folder, size)
         self.site, self._store_file = Site(self.folder), self.folder / "home/weir.sqlite3"
-        self._pid = enter(self.site.serving()).pid
+        enter(self._serving)
+        self.restart()
         self.receiver = enter(listening())
         self._browser = self.site.first_admin()
         self.site.set_up(self.warehouse)
@@ -48,12 +52,22 @@ class User:
             "WHERE t.type = 'table' AND c.name = 'dispatch_at'"
         )
 
+    def restart(self, **settings: str) -> None:
+        self._serving.close()
+        self.site.environment |= settings
+        self._pid = self._serving.enter_context(self.site.serving()).pid
+
+    def in_warehouse(self, *statements: str) -> None:
+        with psycopg.connect(self.warehouse, autocommit=True) as connection:
+            for statement in statements:
+                connection.execute(statement)
+
     def weir(self, line: str, exits: int = 0, **settings: str) -> None:
         """In the line, SOURCE stands for the warehouse."""
         self._run([BIN / "weir", *line.replace("SOURCE", self.warehouse).split()], exits, settings)
 
     def python(self, code: str) -> None:
-        self._run([sys.executable, "-c", code], 0, {})
+        self._run([sys.executable, "-c", code.replace("SOURCE", self.warehouse)], 0, {})
 
     def api(self, method: str, path: str, file: str = "", **body: Any) -> requests.Response:
         start = "" if path.startswith("/") else "/projects/shop/"
@@ -75,7 +89,8 @@ class User:
             raise SystemExit(f"{path} failed: {problem}")
 
     def page(self, path: str) -> requests.Response:
-        return _accepted(self._browser.get(f"{self.site.url}/p/shop/{path}"))
+        start = "" if path.startswith("/") else "/p/shop/"
+        return _accepted(self._browser.get(f"{self.site.url}{start}{path}"))
 
     def post(self, path: str, file: str = "", status: int = 302, **form: Any) -> requests.Response:
         """A form that is accepted leads to another page, which is fetched too."""
@@ -87,6 +102,14 @@ class User:
 
     def submit(self, path: str, **changes: Any) -> None:
         self.post(path, **shown(self.page(path)) | changes)
+
+    def import_(self, file: str, table: str = "") -> None:
+        plan = self.post("rules/import/", file, 200, source="default", table=table)
+        approved = re.findall(r'name="approved" value="(\w+)"', plan.text)
+        self.post("rules/import/", **shown(plan) | {"file": "", "approved": approved})
+
+    def add_webhook(self) -> None:
+        self.api("post", "channels/", name="desk", kind="webhook", url=self.receiver.url)
 
     def column(self, sql: str) -> list[Any]:
         return [value for (value,) in self.store.execute(sql)]
@@ -105,6 +128,10 @@ class User:
             for table in self._job_tables
         )
         eventually(lambda: not self.column(f"{busy} LIMIT 1"), _PATIENCE_SECONDS, 0.02)
+
+    def wait_for(self, rows: str, count: int) -> None:
+        counting = f"SELECT count(*) FROM {rows}"
+        eventually(lambda: self.column(counting)[0] >= count, _PATIENCE_SECONDS, 0.1)
 
     def cost(self, use: Callable[["User"], object]) -> Cost:
         ended, cpu_before, started_at = threading.Event(), self._cpu_seconds(), time.monotonic()

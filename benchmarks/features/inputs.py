@@ -1,4 +1,4 @@
-"""The tables, files and rule files that `features` uses, in two sizes."""
+"""The tables, files and rule files that features are timed on."""
 
 import json
 from dataclasses import dataclass
@@ -31,14 +31,38 @@ class Size:
     days: int
     incidents: int
     results: int
+    watched: int
+    models: int
+    segments: int
+    frame_rows: int
+    files: int
+    users: int
 
     @property
     def first_day(self) -> date:
         return LAST_DAY - timedelta(self.days - 1)
 
 
-SMALL = Size(10, 5, 2, 10, 10, 1000, 100, 5, 2, 100)
-LARGE = Size(3000, 1000, 50, 5000, 1000, 500_000, 100_000, 365, 500, 200_000)
+SMALL = Size(10, 5, 2, 10, 10, 1000, 100, 5, 2, 100, 5, 5, 4, 100, 20, 5)
+# Ten times the usual.
+LARGE = Size(
+    3000,
+    1000,
+    50,
+    5000,
+    1000,
+    500_000,
+    100_000,
+    365,
+    500,
+    200_000,
+    1000,
+    1000,
+    1000,
+    10**7,
+    2000,
+    2000,
+)
 
 
 def trips(rows: int, days: int) -> Dataset:

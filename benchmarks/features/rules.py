@@ -1,66 +1,19 @@
-"""What each feature costs from end to end, on a small input and on a large one.
+"""Objects, rules, runs and all that is done with them."""
 
-The rows of FEATURES are one story: each finds the store as those above it left it.
-"""
-
-import re
-from collections.abc import Callable
-from dataclasses import astuple, dataclass, replace
+from dataclasses import astuple, replace
 from functools import partial
 from typing import Any
 
-from benchmarks.feature_inputs import LARGE, LAST_DAY, SMALL
+from benchmarks.features.feature import HERE, SERVER, Feature, call, command, filled, page
+from benchmarks.features.inputs import LARGE, LAST_DAY, SMALL
+from benchmarks.features.user import User
 from benchmarks.race import Limit
-from benchmarks.user import User
 from benchmarks.workspace import Workspace
-from tests.support.forms import shown
-
-Use = Callable[[User], object]
-
-
-@dataclass(frozen=True)
-class Feature:
-    work: str
-    # The field of `Size` that it grows with.
-    grows_with: str
-    interface: str
-    use: Use
-    # Not timed.
-    prepare: Use = lambda user: None
-
-
-def _command(work: str, grows_with: str, line: str, exits: int = 0) -> Feature:
-    return Feature(work, grows_with, "command", lambda u: u.weir(_filled(u, line), exits))
-
-
-def _page(work: str, grows_with: str, path: str) -> Feature:
-    return Feature(work, grows_with, "console", lambda u: u.page(_filled(u, path)))
-
-
-def _get(work: str, grows_with: str, path: str) -> Feature:
-    return Feature(work, grows_with, "API", lambda u: u.api("get", _filled(u, path)))
-
-
-def _filled(user: User, text: str) -> str:
-    """{sensors} is that object's id, and {run} the newest run's."""
-
-    class Names(dict[str, object]):
-        def __missing__(self, name: str) -> int:
-            is_table = name in ("sensors", "trips")
-            return user.object_id(name) if is_table else user.newest(f"monitor_{name}")
-
-    return text.format_map(Names(first=user.size.first_day, last=LAST_DAY, days=user.size.days))
 
 
 def _tables(user: User, batch: int) -> list[str]:
     count = user.size.monitored
     return [f"fleet.route_{n}" for n in range(batch * count, (batch + 1) * count)]
-
-
-def _import(file: str, user: User, **form: str) -> None:
-    plan = user.post("rules/import/", file, 200, source="default", **form)
-    approved = re.findall(r'name="approved" value="(\w+)"', plan.text)
-    user.post("rules/import/", **shown(plan) | {"file": "", "approved": approved})
 
 
 def _bulk(action: str, user: User, **asked: Any) -> None:
@@ -91,10 +44,6 @@ def _apply_template(user: User) -> None:
     user.api("post", f"templates/{saved['id']}/apply/", objects=objects)
 
 
-def _add_channel(user: User) -> None:
-    user.api("post", "channels/", name="desk", kind="webhook", url=user.receiver.url)
-
-
 def _incidents(action: str, user: User, **form: Any) -> None:
     ticked = user.column("SELECT id FROM alerts_incident WHERE resolved_at IS NULL")
     user.post(f"incidents/{action}/", incident=ticked, **form)
@@ -120,7 +69,7 @@ def _compare(user: User) -> None:
 
 def _export(file: str, user: User) -> None:
     user.job("data-exports/", object=user.object_id("trips"), destination={"file": file})
-    user.api("get", _filled(user, "files/{keptfile}/content/"))
+    user.api("get", filled(user, "files/{keptfile}/content/"))
 
 
 def _add_old_history(user: User) -> None:
@@ -142,13 +91,12 @@ def _add_old_history(user: User) -> None:
 
 
 _PRUNE = "import weir.wsgi; from projects.tasks import prune; prune.run()"
-_HERE, _SERVER = "--source SOURCE", "--project shop"
 
 FEATURES = [
-    _command("Help", "", "--help"),
-    _command("Make a token", "", "token root"),
-    _get("The OpenAPI schema", "", "/schema/"),
-    _get("Search a source", "tables", "sources/default/tables/?search=rout+7"),
+    command("Help", "", "--help"),
+    command("Make a token", "", "token root"),
+    call("The OpenAPI schema", "", "get /schema/"),
+    call("Search a source", "tables", "get sources/default/tables/?search=rout+7"),
     Feature(
         "Browse a source",
         "tables",
@@ -167,63 +115,63 @@ FEATURES = [
         "console",
         lambda u: u.post("objects/new/", source="default", ticked=_tables(u, 1)),
     ),
-    _command("Check", "rules", f"check fleet.yaml {_HERE}"),
-    _command("Apply new rules", "rules", f"apply fleet.yaml {_SERVER}"),
-    _command("Apply them again", "rules", f"apply fleet.yaml {_SERVER}"),
-    Feature("Import changed rules", "rules", "console", partial(_import, "fleet-changed.yaml")),
-    _command("Pull", "rules", f"pull {_SERVER}"),
-    _page("Export rules", "rules", "rules/export/"),
+    command("Check", "rules", f"check fleet.yaml {HERE}"),
+    command("Apply new rules", "rules", f"apply fleet.yaml {SERVER}"),
+    command("Apply them again", "rules", f"apply fleet.yaml {SERVER}"),
+    Feature("Import changed rules", "rules", "console", lambda u: u.import_("fleet-changed.yaml")),
+    command("Pull", "rules", f"pull {SERVER}"),
+    page("Export rules", "rules", "rules/export/"),
     Feature("Suspend", "rules", "API", partial(_bulk, "suspend")),
     Feature("Resume", "rules", "console", partial(_bulk_page, "resume")),
     Feature(
-        "Set channels", "rules", "API", partial(_bulk, "notify", notify=["desk"]), _add_channel
+        "Set channels", "rules", "API", partial(_bulk, "notify", notify=["desk"]), User.add_webhook
     ),
     Feature("Run", "rules", "console", partial(_bulk_page, "run")),
     Feature("Copy", "rules", "API", _copy),
     Feature("Apply a template", "monitored", "API", _apply_template),
-    _command("Apply to one table", "incidents", f"apply sensors.yaml {_SERVER}"),
-    _command("Run rules that alarm", "incidents", f"run sensors {_SERVER}", 1),
-    _page("Their run's page", "incidents", "runs/{run}/"),
+    command("Apply to one table", "incidents", f"apply sensors.yaml {SERVER}"),
+    command("Run rules that alarm", "incidents", f"run sensors {SERVER}", 1),
+    page("Their run's page", "incidents", "runs/{run}/"),
     Feature(
         "ACK", "incidents", "console", partial(_incidents, "ack", hours=1, minutes=0, reason="x")
     ),
     Feature("Assign", "incidents", "console", partial(_incidents, "assign", owner="root")),
-    _page("An object's page", "columns", "objects/{sensors}/"),
-    _page("The rule form", "columns", "objects/{sensors}/rules/new/?template=nulls"),
+    page("An object's page", "columns", "objects/{sensors}/"),
+    page("The rule form", "columns", "objects/{sensors}/rules/new/?template=nulls"),
     Feature(
-        "Save a rule", "columns", "console", lambda u: u.submit(_filled(u, "rules/{rule}/edit/"))
+        "Save a rule", "columns", "console", lambda u: u.submit(filled(u, "rules/{rule}/edit/"))
     ),
-    _page("The mapping form", "columns", "objects/{sensors}/mapping/"),
+    page("The mapping form", "columns", "objects/{sensors}/mapping/"),
     Feature(
         "Import from Dataplex",
         "columns",
         "console",
-        partial(_import, "dataplex.yaml", table="sensors"),
+        lambda u: u.import_("dataplex.yaml", "sensors"),
     ),
-    _command("Profile", "columns", f"profile sensors {_HERE}"),
+    command("Profile", "columns", f"profile sensors {HERE}"),
     Feature("Profile and suggest", "columns", "API", partial(_profile, "sensors")),
-    _page("A profile", "columns", "objects/{sensors}/profile/"),
+    page("A profile", "columns", "objects/{sensors}/profile/"),
     Feature(
         "Add suggested rules",
         "columns",
         "console",
-        lambda u: u.submit(_filled(u, "objects/suggestions/?object={sensors}")),
+        lambda u: u.submit(filled(u, "objects/suggestions/?object={sensors}")),
     ),
-    _command("Apply daily rules", "", f"apply trips.yaml {_SERVER}"),
-    _command("Suggest", "rows", f"profile trips --suggest {_HERE}"),
+    command("Apply daily rules", "", f"apply trips.yaml {SERVER}"),
+    command("Suggest", "rows", f"profile trips --suggest {HERE}"),
     Feature("Profile and suggest", "rows", "API", partial(_profile, "trips")),
-    _command("Backtest", "days", f"backtest trips.yaml --date {{last}} --periods {{days}} {_HERE}"),
+    command("Backtest", "days", f"backtest trips.yaml --date {{last}} --periods {{days}} {HERE}"),
     Feature("Backtest", "days", "API", _backtest),
-    _command("Backfill", "days", f"run trips --date {{first}} --until {{last}} {_SERVER}", 1),
-    _command("Gate", "days", f"gate load --date {{last}} {_SERVER}", 1),
-    _command("Explain", "rows", f"explain whole.yaml {_HERE}"),
+    command("Backfill", "days", f"run trips --date {{first}} --until {{last}} {SERVER}", 1),
+    command("Gate", "days", f"gate load --date {{last}} {SERVER}", 1),
+    command("Explain", "rows", f"explain whole.yaml {HERE}"),
     Feature("Explain a day", "rows", "API", partial(_look_up, "explanation")),
     Feature("A day's failing rows", "rows", "API", partial(_look_up, "rows")),
-    _page("The same as CSV", "rows", "lookups/{lookup}/rows.csv"),
-    _command("Diff", "rows", f"diff trips trips_copy --key id {_HERE}", 1),
-    _command("Diff schemas", "pairs", f"diff old new --schema {_HERE}"),
+    page("The same as CSV", "rows", "lookups/{lookup}/rows.csv"),
+    command("Diff", "rows", f"diff trips trips_copy --key id {HERE}", 1),
+    command("Diff schemas", "pairs", f"diff old new --schema {HERE}"),
     Feature("Compare schemas", "pairs", "API", _compare),
-    _command("Export to Parquet", "rows", f"export trips --to out.parquet {_HERE}"),
+    command("Export to Parquet", "rows", f"export trips --to out.parquet {HERE}"),
     Feature("Export to CSV, and download", "rows", "API", partial(_export, "out.csv")),
     *(
         Feature(
@@ -242,33 +190,17 @@ FEATURES = [
     ),
     Feature("Back up", "results", "command", lambda u: u.weir("backup copy"), _add_old_history),
     Feature("Restore", "results", "command", lambda u: u.weir("restore copy", WEIR_HOME="other")),
-    _command("Migrate, with nothing to do", "results", "migrate"),
+    command("Migrate, with nothing to do", "results", "migrate"),
     Feature("Prune", "results", "worker", lambda u: u.python(_PRUNE)),
     Feature(
         "Delete an object",
         "results",
         "API",
-        lambda u: u.api("delete", _filled(u, "objects/{trips}/")),
+        lambda u: u.api("delete", filled(u, "objects/{trips}/")),
         _add_old_history,
     ),
-    _command("Rotate the key", "results", "rotate-key"),
+    command("Rotate the key", "results", "rotate-key"),
 ]
-
-
-def measure(workspace: Workspace) -> list[str]:
-    costs = []
-    for size in (SMALL, LARGE):
-        user, own = User(workspace, size), []
-        for feature in FEATURES:
-            feature.prepare(user)
-            own.append(user.cost(feature.use))
-        costs.append(own)
-    heading = f"{'seconds':>72}{'small':>8}{'large':>8}{'its CPU':>8}{'locked':>8}"
-    return [heading] + [
-        f"{each.work:<32}{each.interface:<10}{_sizes(each.grows_with):<30}{small.seconds:8.2f}"
-        + "".join(f"{seconds:8.2f}" for seconds in astuple(large))
-        for each, small, large in zip(FEATURES, *costs, strict=True)
-    ]
 
 
 def many_tables(workspace: Workspace) -> list[Limit]:
@@ -281,8 +213,8 @@ def many_tables(workspace: Workspace) -> list[Limit]:
 def long_history(workspace: Workspace) -> list[Limit]:
     sizes = {name: workspace.sized(getattr(LARGE, name)) for name in ("rows", "days", "results")}
     user = User(workspace, size := replace(SMALL, **sizes))
-    user.weir(f"apply trips.yaml {_SERVER}")
-    user.weir(f"run trips --date {LAST_DAY} --trial {_SERVER}", 1)  # It loads statsmodels.
+    user.weir(f"apply trips.yaml {SERVER}")
+    user.weir(f"run trips --date {LAST_DAY} --trial {SERVER}", 1)  # It loads statsmodels.
     limits = _limits(
         user, f"backfill 4 rules over {size.days} days", "Backfill", 5 * size.days / 365
     )
@@ -297,7 +229,3 @@ def _limits(user: User, label: str, work: str, seconds: float) -> list[Limit]:
     feature.prepare(user)
     took, cpu_seconds, _locked = astuple(user.cost(feature.use))
     return [Limit(label, took, seconds), Limit("its CPU time", cpu_seconds, 2 * seconds)]
-
-
-def _sizes(name: str) -> str:
-    return name and f"{getattr(SMALL, name):,} / {getattr(LARGE, name):,} {name.replace('_', ' ')}"

@@ -1,0 +1,44 @@
+"""Timing lists of features. In a list, each finds the store as those above it left it."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import astuple, replace
+
+from benchmarks.features import accounts, importers, lakes, lineage, python, rules, watches
+from benchmarks.features.feature import Feature
+from benchmarks.features.inputs import LARGE, SMALL, Size
+from benchmarks.features.user import User
+from benchmarks.race import Cost
+from benchmarks.workspace import Workspace
+
+SUBJECTS = {
+    module.__name__.rpartition(".")[2]: module.FEATURES
+    for module in (rules, watches, lineage, importers, python, lakes, accounts)
+}
+
+
+def measure(features: Sequence[Feature], workspace: Workspace) -> list[str]:
+    """Work that grows as its input does takes at most ten times the usual CPU time."""
+    names = {each.grows_with for each in features} - {""}
+    large = {name: workspace.sized(getattr(LARGE, name)) for name in names}
+    usual = {name: max(count // 10, getattr(SMALL, name)) for name, count in large.items()}
+    costs = [_costs(features, workspace, replace(SMALL, **each)) for each in ({}, usual, large)]
+    lines = [
+        f"{'seconds: small':>84}{'usual':>8}{'large':>8}{'its CPU':>8}{'locked':>8}  CPU, to usual"
+    ]
+    for each, few, some, many in zip(features, *costs, strict=True):
+        name = each.grows_with
+        sizes = name and f"{usual[name]:,} / {large[name]:,} {name.replace('_', ' ')}"
+        times = "".join(f"{n:8.2f}" for n in (few.seconds, some.seconds, *astuple(many)))
+        growth = many.cpu_seconds / max(some.cpu_seconds, 0.01)
+        lines.append(f"{each.work:<36}{each.interface:<10}{sizes:<30}{times}{growth:8.1f}x")
+    return lines
+
+
+def _costs(features: Sequence[Feature], workspace: Workspace, size: Size) -> list[Cost]:
+    with ExitStack() as cleanup:
+        user, costs = User(Workspace(workspace.home, 1, cleanup), size), []
+        for feature in features:
+            feature.prepare(user)
+            costs.append(user.cost(feature.use))
+    return costs
