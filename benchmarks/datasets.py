@@ -134,6 +134,17 @@ def readings(rows: int) -> Dataset:
     return Dataset("readings", rows, columns)
 
 
+def members(rows: int) -> Dataset:
+    """Unique texts, and a key without gaps that another column refers to."""
+    columns = {
+        "member_id": ("int", "i"),
+        "invited_by": ("int", draw("inviter", rows)),
+        "token": ("text", "md5(i::text)"),
+        "email": ("text", "'member' || i || '@mail' || i % 25 || '.org'"),
+    }
+    return Dataset("members", rows, columns)
+
+
 def sales(rows: int) -> Dataset:
     """8 columns, as in an exported file: a serial key, and 100,000 product codes."""
     product = f"printf('SKU-%06d', {draw('product', 100_000)})"

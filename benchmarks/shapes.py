@@ -41,6 +41,7 @@ class Trial:
             with (
                 patch("checks.measure.execute.plan", _simplest_plan),
                 patch("checks.sql.regex.split_count", return_value=None),
+                patch("checks.measure.antijoin._seems_gapless", return_value=False),
             ):
                 return tuned()
 
@@ -52,12 +53,20 @@ def _simplest_plan(scan: object, requests: Sequence[Request], statistics: object
     return [simplest(part) for part in [*([r] for r in requests if r.key), plain] if part]
 
 
+_INVITED = {
+    "name": "invited",
+    "template": "reference",
+    "columns": {"invited_by": "member_id"},
+    "against": {"table": "members"},
+}
+_MEMBERS = datasets.members(1_000_000)
 _ORDERS, _EVENTS = datasets.orders(2_000_000), datasets.events(2_000_000)
 _READINGS = datasets.readings(2_000_000)
 _MANY_ORDERS, _MANY_READINGS = datasets.orders(10_000_000), datasets.readings(10_000_000)
 _BY_VALUE, _SORTED = "A test for each value", "A sorted key"
 _BITS, _BITS_IN_GROUPS = "A bitmap of a dense key", "A bitmap of the days of a key"
 _PAIR, _LENGTH = "A key inside another", "A length for a counted repeat"
+_HASHES = "Hashes of a unique text"
 
 TRIALS = {
     "value-1": Trial(
@@ -87,5 +96,8 @@ TRIALS = {
     "length-2": Trial(
         _LENGTH, "PostgreSQL", _EVENTS, [valid("session_id", allowed_regex="^[0-9a-f]{32}$")]
     ),
+    "hash-1": Trial(_HASHES, "PostgreSQL", _MEMBERS, [unique("token")]),
+    "hash-2": Trial(_HASHES, "PostgreSQL", _MEMBERS, [unique("email")]),
+    "ends": Trial("The ends of a key without gaps", "PostgreSQL", _MEMBERS, [_INVITED]),
     "joined": Trial("A dense key beside other totals", "CSV", datasets.sales(5_000_000), SALES),
 }

@@ -44,7 +44,7 @@ class Dialect:
     is_columnar: ClassVar[bool] = False
     # Whether it counts distinct keys faster by sorting them than by hashing them.
     sorts_keys: ClassVar[bool] = False
-    # Whether NOT EXISTS is its fastest way to find rows with no partner. It must have `bits` too.
+    # Whether NOT EXISTS is its fastest way to find rows with no partner.
     has_anti_join: ClassVar[bool] = False
     # Whether grouping by several columns takes it longer than grouping by each in turn.
     groups_best_by_one: ClassVar[bool] = False
@@ -309,10 +309,6 @@ class Dialect:
     def text_hash(self, text: Sql) -> Sql | None:
         """A number that is the same for the same text, where that is faster to sort than text."""
         return None
-
-    def bits(self, position: Sql) -> Sql:
-        """An aggregate: the 64-bit number that has a bit set for each value from 0 to 63."""
-        raise NotImplementedError
 
     def days_between(self, earlier: Sql, later: Sql) -> Sql:
         """For an engine that has `distinct_bits`."""

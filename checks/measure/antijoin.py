@@ -32,7 +32,6 @@ _SEPARATORS = {Kind.UUID: "-{}", Kind.DATE: "-/"}
 _BY_TYPE = frozenset({Kind.ARRAY, Kind.STRUCT, Kind.OTHER})
 _PARTNERS, _SORTED, _GROUPS = "weir_partners", "weir_sorted", "weir_groups"
 _LACKING, _TOTALS = "weir_lacking", "weir_totals"
-_MOST_WORDS, _MOST_WORDS_JOINED = 100_000, 1_000
 
 
 @dataclass(frozen=True)
@@ -65,14 +64,12 @@ class AntiJoin:
             return lambda: self._read(fetch())
         sides = list(zip((self.rows, self.others), self.pairs[0], strict=True))
         statistics = [_statistics(*side) for side in sides]
-        is_dense = all(map(_is_dense, self.pairs[0], statistics))
-        if len(self.pairs) > 1 or not is_dense or self.left_out != self.pairs[0][0].is_null():
-            fetch = trace.fetch_later(engine, self._summary_by_exists(), statistics[0].rows)
-            return lambda: self._read(fetch())
-        sizes = [each.rows for each in statistics]
-        if _seems_gapless(self.pairs[0][1], statistics[1]):
-            return self._start_by_ends(trace, sizes)
-        return self._start_by_words(trace, sizes)
+        key, other = self.pairs[0]
+        is_simple = not self.pairs[1:] and self.left_out == key.is_null()
+        if is_simple and key.info.kind is Kind.INTEGER and _seems_gapless(other, statistics[1]):
+            return self._start_by_ends(trace, [each.rows for each in statistics])
+        fetch = trace.fetch_later(engine, self._summary_by_exists(), statistics[0].rows)
+        return lambda: self._read(fetch())
 
     def _start_by_ends(self, trace: Trace, sizes: Sequence[int | None]) -> Callable[[], Unmatched]:
         """If the partners have every number between their ends, only keys beyond are joined."""
@@ -86,33 +83,12 @@ class AntiJoin:
         def read() -> Unmatched:
             (least, most, total, filled), (low, high, distinct) = (each()[0] for each in fetches)
             if not distinct or distinct != high - low + 1:
-                return self._start_by_words(trace, sizes)()
+                return self._read(trace.fetch(engine, self._summary_by_exists()))
             if not filled or low <= least <= most <= high:
                 return Unmatched(0, 0, [], judged=filled, left_out=total - filled)
             return self._read(
                 trace.fetch(engine, self._summary_by_exists(partial(_beyond, low, high)))
             )
-
-        return read
-
-    def _start_by_words(self, trace: Trace, sizes: Sequence[int | None]) -> Callable[[], Unmatched]:
-        """Only the words in which a key lacks its partner are joined."""
-        engine = self.rows.table.engine
-        sides = zip((self.rows, self.others), self.pairs[0], sizes, strict=True)
-        fetches = [trace.fetch_later(engine, _words(rows, key), size) for rows, key, size in sides]
-
-        def read() -> Unmatched:
-            mine, theirs = (each() for each in fetches)
-            held = {word: bits for word, bits, _rows in theirs}
-            lacking = [word for word, bits, _rows in mine if bits and bits & ~held.get(word, 0)]
-            if max(len(mine), len(theirs)) > _MOST_WORDS or len(lacking) > _MOST_WORDS_JOINED:
-                return self._read(trace.fetch(engine, self._summary_by_exists()))
-            if lacking:
-                query = self._summary_by_exists(partial(_in_words, sorted(lacking)))
-                return self._read(trace.fetch(engine, query))
-            total = sum(rows for _word, _bits, rows in mine)
-            nulls = sum(rows for word, _bits, rows in mine if word is None)
-            return Unmatched(0, 0, [], judged=total - nulls, left_out=nulls)
 
         return read
 
@@ -233,17 +209,11 @@ def _statistics(rows: Rows, column: Column) -> Statistics:
     return rows.session.once(key, lambda: statistics_of(rows.table, [column]))
 
 
-def _is_dense(column: Column, statistics: Statistics) -> bool:
-    """Whether it holds whole numbers so close together that few words hold them all as bits."""
-    spread = statistics.columns.get(column.info.name)
-    span = spread.span if spread and column.info.kind is Kind.INTEGER else None
-    return span is not None and span <= min(2 * (statistics.rows or 0), 32 * _MOST_WORDS)
-
-
 def _seems_gapless(column: Column, statistics: Statistics) -> bool:
     """Estimates come from a sample, which seldom holds the very ends."""
-    spread = statistics.columns[column.info.name]
-    return (spread.span or 0) <= spread.distinct
+    spread = statistics.columns.get(column.info.name)
+    is_whole = column.info.kind is Kind.INTEGER
+    return bool(is_whole and spread and spread.span and spread.span <= spread.distinct)
 
 
 def _ends(column: Column) -> list[Sql]:
@@ -253,22 +223,6 @@ def _ends(column: Column) -> list[Sql]:
 def _beyond(low: int, high: int, column: Column) -> Sql:
     bounds = {"<": low, ">": high}
     return build.any_of(*(build.compare(column.sql, s, build.number(n)) for s, n in bounds.items()))
-
-
-def _in_words(words: Sequence[int], column: Column) -> Sql:
-    return build.is_in(_word(column), list(map(build.number, words)))
-
-
-def _word(column: Column) -> Sql:
-    return exp.Paren(this=exp.BitwiseRightShift(this=column.sql, expression=build.number(6)))
-
-
-def _words(rows: Rows, column: Column) -> Sql:
-    """For each 64 neighbouring numbers, which of them occur, and in how many rows."""
-    position = exp.BitwiseAnd(this=column.sql, expression=build.number(63))
-    items = [_word(column), column.dialect.bits(position), build.count()]
-    query = build.select(items, rows.table.relation, rows.where, [_word(column)])
-    return query.limit(_MOST_WORDS + 1, copy=False)  # Statistics can be stale.
 
 
 def incomparable(mine: Column, theirs: Column) -> CheckError:

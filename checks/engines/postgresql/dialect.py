@@ -152,9 +152,7 @@ class PostgreSQLDialect(Dialect):
     def text_hash(self, text: Sql) -> Sql:
         return build.call("hashtextextended", text, build.number(0))
 
-    def bits(self, position: Sql) -> Sql:
-        one, shift = build.cast(build.number(1), "BIGINT"), build.cast(position, "INT")
-        return build.call("bit_or", exp.BitwiseLeftShift(this=one, expression=shift))
-
     def distinct_bits(self, position: Sql) -> Sql:
-        return build.call("bit_count", build.cast(self.bits(position), "BIT(64)"))
+        one, shift = build.cast(build.number(1), "BIGINT"), build.cast(position, "INT")
+        bits = build.call("bit_or", exp.BitwiseLeftShift(this=one, expression=shift))
+        return build.call("bit_count", build.cast(bits, "BIT(64)"))

@@ -6,7 +6,6 @@ from collections import Counter
 import pytest
 import re2
 
-from checks.measure import antijoin
 from tests.support.rules import duplicates, outliers, reference
 
 pytestmark = pytest.mark.engines("postgresql")
@@ -25,7 +24,7 @@ def analysed(warehouse):
 
 
 @pytest.mark.parametrize("gap", [0, 999])
-def test_matched_keys_are_proved_without_a_join(analysed, gap):
+def test_matched_keys_need_no_join_unless_the_partners_have_a_gap(analysed, gap):
     analysed.execute(
         "INSERT INTO t VALUES (NULL, NULL), (63, 'x')", f"INSERT INTO dim VALUES ({gap}, 'x')"
     )
@@ -33,8 +32,7 @@ def test_matched_keys_are_proved_without_a_join(analysed, gap):
     (result,) = analysed.run(reference(["k"]))
 
     assert (result.value, result.rows, result.null_rows) == (0, 402, 1)
-    assert not any("EXISTS" in sql for sql in result.statements)
-    assert any("BIT_OR" in sql for sql in result.statements) == bool(gap)
+    assert any("EXISTS" in sql for sql in result.statements) == bool(gap)
 
 
 @pytest.mark.parametrize(
@@ -54,12 +52,8 @@ def test_partners_that_seemed_to_have_no_gap_are_still_judged_exactly(analysed, 
     assert analysed.values(reference(["k"])) == [unmatched]
 
 
-@pytest.mark.parametrize("most_words", [100_000, 15])
 @pytest.mark.parametrize("seed", range(3))
-def test_unmatched_keys_are_counted_whatever_the_statistics_say(
-    analysed, monkeypatch, seed, most_words
-):
-    monkeypatch.setattr(antijoin, "_MOST_WORDS", most_words)
+def test_unmatched_keys_are_counted_whatever_the_statistics_say(analysed, seed):
     draw = random.Random(seed)
     gone = draw.sample([-129, -65, -64, -1, 0, 63, 64, 127], 3)
     far = draw.choices([2**63 - 1, -(2**63), 201, *range(1000, 9000, 500)], k=20)
