@@ -109,6 +109,16 @@ class IcebergCatalogue(FilesCatalogue):
         with self._asking(CheckError):
             return sorted(each[-1] for each in self._catalog.list_tables(schema))
 
+    def has_table(self, schema: str, name: str) -> bool | None:
+        """By loading it, which the run does next in any case."""
+        try:
+            self._listing(self._as_files(TableName(schema, name)))
+        except SourceError:
+            raise
+        except CheckError:
+            return None
+        return True
+
     def search_path(self) -> list[str]:
         return self.schemas if len(self.schemas) == 1 else ["default"]
 

@@ -141,6 +141,14 @@ def test_a_table_in_a_bucket_is_read(s3, catalog):
     assert s3.values(TOTAL, table="sales/t") == [5]
 
 
+def test_a_catalogs_table_is_found_with_no_list(folder, catalog, monkeypatch):
+    create(catalog, id=[1, 2])
+    source = by_catalog(catalog_type="sql", database_url=catalog.properties["uri"])
+    assert "Did you mean 't'" in folder.one(TOTAL, table="sales.tt", source=source).message
+    monkeypatch.setattr(type(catalog), "list_tables", None)
+    assert folder.values(TOTAL, table="sales.t", source=source) == [3]
+
+
 def test_a_sql_catalog_gives_the_tables_and_limits_them_by_namespace(folder, catalog):
     create(catalog, id=[1, 2])
     catalog.create_namespace("pay")
@@ -165,7 +173,6 @@ def test_a_rest_catalog_hands_out_the_login_for_its_tables(s3, aws, catalog, rec
         {"access_token": "granted", "token_type": "bearer"},
         {"namespaces": [["sales"]]},
         {"namespaces": []},
-        {"identifiers": [{"namespace": ["sales"], "name": "t"}]},
         loaded | {"metadata-location": table.metadata_location},
     ]
     receiver.respond_with(*((200, json.dumps(each)) for each in answers))

@@ -10,7 +10,7 @@ import pytest
 from deltalake import write_deltalake
 
 from checks.base.errors import CheckError, SourceError
-from checks.engines import engine_class
+from checks.engines import engine_class, open_engine
 from checks.engines.sources import Address, Source
 from checks.run.results_table import append_results
 from checks.tables.session import Session
@@ -237,3 +237,16 @@ def test_an_azure_key_that_was_cut_short_is_named_as_the_fault():
     address = Address.parse("abfss://lake@account?account_key=abcde&endpoint=http://127.0.0.1:9")
     with pytest.raises(SourceError, match="The account_key is"):
         engine_class("abfss").settings_model.read(address).file_system()
+
+
+@pytest.mark.engines("duckdb")
+def test_an_export_may_begin_a_new_folder_if_that_is_granted(warehouse, s3):
+    warehouse.create({"n": "bigint"}, [1])
+    s3.write("a.csv", "n\n1\n")
+    assert exported(warehouse, s3, None, table="checked/t.parquet") == 1
+    assert s3.names() == ["a.csv", "checked/t.parquet"]
+    with pytest.raises(CheckError, match="not a path within"):
+        exported(warehouse, s3, None, table="../t.parquet")
+    limited = closing(open_engine(s3.source(schemas=frozenset({"checked"}))))
+    with limited as engine, pytest.raises(CheckError, match="There is no schema 'other'"):
+        engine.catalogue.place_table("other/t.parquet")
