@@ -1,6 +1,6 @@
 """How the rest of Weir says that something fails, has recovered, or is no longer watched."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 
 from django.utils.translation import gettext as _
@@ -33,6 +33,7 @@ __all__ = [
     "failing_dates",
     "forget",
     "report",
+    "report_runs",
     "waive",
 ]
 
@@ -49,6 +50,34 @@ def report(
             updates = IncidentUpdates(project, findings, now, quietly=quietly)
             _apply(updates, findings)
             updates.commit()
+
+
+def report_runs(
+    project: Project, runs: Sequence[Sequence[Finding]], now: datetime, *, quietly: bool
+) -> None:
+    """As `report` for each run in turn, with one statement for all the runs that change nothing."""
+    if not (scopes := {scope for run in runs for each in run for scope in each.scopes}):
+        return
+    with locked(project):
+        incidents = project.incidents.open().filter(subject__in=scopes)
+        watched = set(incidents.values_list("subject", flat=True))
+        for findings in _joined(runs) if quietly else runs:
+            watched |= {(each.down or each).subject for each in findings if each.fails}
+            if any(not watched.isdisjoint(each.scopes) for each in findings):
+                report(project, findings, now, quietly=quietly)
+
+
+def _joined(runs: Iterable[Sequence[Finding]]) -> Iterator[list[Finding]]:
+    """Runs that send no alarm can be one report, until a subject begins or ceases to fail."""
+    together: list[Finding] = []
+    fails: dict[str, bool] = {}
+    for findings in runs:
+        if any(fails.get(each.subject, each.fails) != each.fails for each in findings):
+            yield together
+            together, fails = [], {}
+        together += findings
+        fails |= {each.subject: each.fails for each in findings}
+    yield together
 
 
 def forget(subjects: Iterable[str], now: datetime) -> None:

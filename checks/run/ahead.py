@@ -1,15 +1,16 @@
 """Measuring the periods of a backfill in grouped passes, ahead of the runs that judge them."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from checks.base.grouping import grouped
+from checks.judge.results import Result
 from checks.measure.metrics import Computed
 from checks.rules.model import Check
 from checks.run import segments
 from checks.run.evaluation import Evaluation, Readings, alive, measure_periods
-from checks.run.history import History, with_measured
+from checks.run.history import History, Past, Stored, with_measured
 from checks.tables.session import Session
 
 
@@ -17,6 +18,38 @@ from checks.tables.session import Session
 class Ahead:
     readings: Readings
     statements: list[str]
+
+
+@dataclass(eq=False)
+class RunningHistory:
+    """One object's history for runs that are judged in turn, and only then stored."""
+
+    stored: History
+    # The last period that will be judged.
+    last: datetime
+    # By rule name: where what was read starts, and the periods; and the periods judged since.
+    _read: dict[str, tuple[datetime, Past]] = field(default_factory=dict)
+    _judged: dict[str, dict[datetime, Stored]] = field(default_factory=dict)
+
+    def __call__(self, check: Check, start: datetime, end: datetime) -> Past:
+        name = check.rule.name
+        if name not in self._read or start < self._read[name][0]:
+            self._read[name] = start, self.stored(check, start, check.period.shift(self.last, 1))
+        read, judged = self._read[name][1], self._judged.get(name, {})
+        # A mark as normal passes to a result of the same value.
+        marked = {
+            at: replace(judged[at], normal=True)
+            for at, each in read.items()
+            if each.normal and at in judged and judged[at].value == each.value
+        }
+        return {at: each for at, each in {**read, **judged, **marked}.items() if start <= at < end}
+
+    def add(self, results: Iterable[Result]) -> None:
+        for each in results:
+            if each.at:
+                self._judged.setdefault(each.rule, {})[each.at] = segments.as_history(
+                    each.value, each.rows, each.status, each.is_warning, each.segments
+                )
 
 
 def can_measure_ahead(check: Check) -> bool:

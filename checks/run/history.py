@@ -76,10 +76,9 @@ def recall(history: History, check: Check, first: datetime, last: datetime) -> P
     it is stale until it has been measured again.
     """
     start = min([earliest_needed(check, first), *_last_years(check, first)])
+    can_tell = check.can_measure_the_past
     return {
-        period: stored.made_stale()
-        if check.can_measure_the_past and stored.may_be_repaired
-        else stored
+        period: stored.made_stale() if can_tell and stored.may_be_repaired else stored
         for period, stored in history(check, start, check.period.shift(last, 1)).items()
     }
 
@@ -152,7 +151,8 @@ def _last_years(check: Check, at: datetime) -> list[datetime]:
         return []
     days = check.calendar.same_days_last_year(at.date())
     ages = {(at.date() - day).days + 7 * weeks for day in days for weeks in (0, *WEEKS_AROUND)}
-    return sorted(DAY.shift(at, -age) for age in ages if age <= periods_kept(_step(check)))
+    oldest = periods_kept(_step(check))
+    return sorted(DAY.shift(at, -age) for age in ages if age <= oldest)
 
 
 def _step(check: Check) -> timedelta:

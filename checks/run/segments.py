@@ -104,7 +104,24 @@ def as_written(segments: Mapping[Segment, Stored]) -> Written:
     }
 
 
-def from_written(written: Written) -> dict[Segment, Stored]:
+def as_history(
+    value: object,
+    rows: int | None,
+    status: str,
+    is_warning: bool,
+    written: Mapping[str, Any] | None,
+) -> Stored:
+    """A result, as the runs of later periods see it."""
+    return Stored(
+        value=value if isinstance(value, Fraction) else None,
+        rows=rows or 0,
+        alarmed=status == Status.ALARM and not is_warning,
+        warned=is_warning,
+        segments=from_written(written or {}),
+    )
+
+
+def from_written(written: Mapping[str, Any]) -> dict[Segment, Stored]:
     return {
         tuple(json.loads(segment)): Stored(
             None if value is None else Fraction(value),

@@ -36,6 +36,7 @@ _LENGTHS = {
     Unit.HOUR: timedelta(hours=1),
     Unit.DAY: timedelta(days=1),
 }
+_NO_OFFSET = timedelta(0)
 _MONTHS = {Unit.MONTH: 1, Unit.YEAR: 12}
 _LABELS = {
     Unit.MINUTE: "%Y-%m-%d %H:%M",
@@ -71,11 +72,8 @@ class Period:
     def before(self, at: datetime, periods: int, zone: ZoneInfo) -> list[datetime]:
         """The starts of the periods before one, oldest first, less any that the clocks jumped."""
         starts = [self.shift(at, n) for n in range(-periods, 1)]
-        return [
-            start
-            for start, end in pairwise(starts)
-            if start.replace(tzinfo=zone).timestamp() < end.replace(tzinfo=zone).timestamp()
-        ]
+        clocks = pairwise((start, zone.utcoffset(start) or _NO_OFFSET) for start in starts)
+        return [start for (start, before), (end, after) in clocks if end - start > after - before]
 
     def last_complete(self, now: datetime, zone: ZoneInfo) -> datetime:
         """The start of the last period that has ended, skipping any that the clocks jumped."""

@@ -5,9 +5,10 @@ period is read more than twice.
 """
 
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from itertools import takewhile
 
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -53,8 +54,7 @@ def measured_for(
         return {}
     settings = _settings(run, reader, rules)
     if kept := _take(run):
-        is_current = kept.settings == settings and not _is_overtaken(run, kept.started_at)
-        return _needed(run, checks, kept.by_rule) if is_current else {}
+        return _needed(run, checks, kept.by_rule) if _is_current(kept, run, settings) else {}
     if len(_by_run) >= _MOST_RUNS_KEPT or len(batch := _batch_led_by(run)) < 2:
         return {}
     on_start()
@@ -76,6 +76,27 @@ def measured_for(
     with _lock:
         _by_run.update(dict.fromkeys(batch.keys() - {run.pk}, measured))
     return _needed(run, checks, found)
+
+
+def measured_for_next(
+    runs: list[Run], reader: Reader, rules: Mapping[Check, Rule]
+) -> tuple[list[Run], Mapping[str, Ahead]]:
+    """The first few of these runs, which are of one batch, and what was measured for them."""
+    if not any(map(can_measure_ahead, rules)):
+        return runs, {}
+    alike = _alike(runs[0])
+    firsts = set(list(alike)[::_RUNS_AT_ONCE])
+    runs = list(takewhile(lambda run: run.pk not in firsts, runs))
+    kept = _by_run.get(runs[0].pk) if runs else None
+    if kept and _is_current(kept, runs[0], _settings(runs[0], reader, rules)):
+        return runs, kept.by_rule
+    return runs, {}
+
+
+def forget(runs: Iterable[Run]) -> None:
+    with _lock:
+        for run in runs:
+            _by_run.pop(run.pk, None)
 
 
 def with_statements(
@@ -103,19 +124,22 @@ def _take(run: Run) -> _Measured | None:
         return _by_run.pop(run.pk, None)
 
 
-def _is_overtaken(run: Run, since: datetime) -> bool:
+def _is_current(kept: _Measured, run: Run, settings: object) -> bool:
     """Another run may have seen repaired rows, and older readings must not replace its values."""
-    return run.object.runs.filter(started_at__gte=since).exclude(range=run.range_id).exists()
+    others = run.object.runs.filter(started_at__gte=kept.started_at).exclude(range=run.range_id)
+    return kept.settings == settings and kept.expires_at > timezone.now() and not others.exists()
+
+
+def _alike(run: Run) -> dict[int, str]:
+    """The date of each of its backfill's runs that has its rules, oldest first."""
+    runs = Run.objects.filter(range=run.range_id).order_by("pk")
+    found = runs.values_list("pk", "date", "rule_ids")
+    return {pk: date for pk, date, rule_ids in found if rule_ids == run.rule_ids}
 
 
 def _batch_led_by(run: Run) -> dict[int, datetime]:
     """The period of each run. Empty unless this run is the first of a batch."""
-    runs = Run.objects.filter(range=run.range_id).order_by("pk")
-    alike = {
-        pk: date
-        for pk, date, rule_ids in runs.values_list("pk", "date", "rule_ids")
-        if rule_ids == run.rule_ids
-    }
+    alike = _alike(run)
     first = list(alike).index(run.pk)
     batch = [] if first % _RUNS_AT_ONCE else list(alike)[first:][:_RUNS_AT_ONCE]
     return {pk: datetime.fromisoformat(alike[pk]) for pk in batch}

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import asdict
 from datetime import datetime
 from difflib import get_close_matches
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from zoneinfo import ZoneInfo
@@ -76,7 +77,7 @@ def measure(
     on_scanned: Callable[[int], None],
     awaited: Sequence[str] = (),
     measured: Mapping[str, Readings] | None = None,
-) -> list[list[Result]]:
+) -> list[Result]:
     """`on_start` is called once the `awaited` sources are reached, and not if one cannot be."""
     try:
         for name in awaited:
@@ -85,21 +86,22 @@ def measure(
         pass  # The session remembers the error, and gives it to the rules.
     else:
         on_start()
-    results = [
-        run_checks(
-            session,
-            checks,
-            at=at,
-            now=now,
-            history=history,
-            on_measured=on_measured,
-            ahead=measured,
-        )
-        for at, checks in by_period.items()
-    ]
+    results = judged(session, by_period, now, history, measured, on_measured)
     if (scanned := session.scanned_bytes()) is not None:
         on_scanned(scanned)
     return results
+
+
+def judged(
+    session: Session,
+    by_period: Mapping[datetime, Sequence[Check]],
+    now: datetime,
+    history: History,
+    measured: Mapping[str, Readings] | None,
+    on_measured: Callable[[int], None] = lambda rules: None,
+) -> list[Result]:
+    run = partial(run_checks, now=now, history=history, on_measured=on_measured, ahead=measured)
+    return [result for at, checks in by_period.items() for result in run(session, checks, at=at)]
 
 
 def measure_ahead(

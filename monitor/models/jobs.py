@@ -76,7 +76,10 @@ class WarehouseJob(Job):
     def cancel_all(cls, now: datetime, **which: object) -> int:
         """Cancel the unfinished jobs. A worker finds its lease gone within a second, and stops."""
         unfinished = cls._default_manager.filter(**which).exclude(state=State.DONE)
-        return unfinished.update(**done_at(now), is_cancelled=True)
+        with transaction.atomic(savepoint=False):
+            # Locked in the order in which a worker ends several, or each could wait for the other.
+            list(unfinished.select_for_update(of=["self"]).order_by("pk").values_list("pk"))
+            return unfinished.update(**done_at(now), is_cancelled=True)
 
     @property
     def status(self) -> str:

@@ -33,15 +33,19 @@ def request_all(objects: Sequence[MonitoredObject], now: datetime) -> None:
     Inspection.enqueue_all(now, [Inspection(queue="checks", object=each) for each in objects])
 
 
-def follow_run(monitored: MonitoredObject, outcomes: Sequence[Result], now: datetime) -> None:
+def follow_runs(runs: Sequence[tuple[MonitoredObject, Sequence[Result]]], now: datetime) -> None:
     """An error may mean that a column or the table is gone. Without one, the table can be read."""
-    errors = [each for each in outcomes if each.status == Status.ERROR]
-    if monitored.problem and len(errors) < len(outcomes):
-        MonitoredObject.objects.filter(pk=monitored.pk).update(problem="")
-    is_lasting = any(not (each.temporary or each.source_down) for each in errors)
-    if is_lasting and not monitored.is_being_inspected:
-        request(monitored, now, finds_partitions=False)
-    if len(errors) < len(outcomes):
+    readable = []
+    for monitored, outcomes in runs:
+        errors = [each for each in outcomes if each.status == Status.ERROR]
+        if len(errors) < len(outcomes):
+            readable.append(monitored)
+        is_lasting = any(not (each.temporary or each.source_down) for each in errors)
+        if is_lasting and not monitored.is_being_inspected:
+            request(monitored, now, finds_partitions=False)
+    if mended := {each.pk for each in readable if each.problem}:
+        MonitoredObject.objects.filter(pk__in=mended).update(problem="")
+    for monitored in {each.source: each for each in readable}.values():
         view_scans.request_if_old(monitored, now)
 
 

@@ -1,5 +1,6 @@
 """Objects that are scanned once, and deleted when their time to live is over."""
 
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 
 from django.db.models import QuerySet
@@ -16,12 +17,13 @@ def start(monitored: MonitoredObject, now: datetime) -> None:
         queue_run(list(rules), Run.Trigger.MANUAL, now)
 
 
-def note_end(monitored: MonitoredObject, now: datetime) -> None:
+def note_ends(objects: Sequence[MonitoredObject], now: datetime) -> None:
     """The time to live counts from the end of its last run, by its settings as they are now."""
-    row = MonitoredObject.objects.filter(pk=monitored.pk, definition__has_key="one_time")
-    for definition in row.values_list("definition", flat=True):
+    ids = {each.pk for each in objects}
+    rows = MonitoredObject.objects.filter(pk__in=ids, definition__has_key="one_time")
+    for pk, definition in rows.order_by("pk").values_list("pk", "definition"):
         ttl_seconds = OneTime.model_validate(definition["one_time"]).ttl_seconds
-        row.update(expires_at=now + timedelta(seconds=ttl_seconds))
+        rows.filter(pk=pk).update(expires_at=now + timedelta(seconds=ttl_seconds))
 
 
 def expired(now: datetime) -> QuerySet[MonitoredObject]:

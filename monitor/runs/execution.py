@@ -1,51 +1,51 @@
 """What a worker does with a run: measure its rules, and have the results stored."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable
+import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
-from datetime import datetime
-from functools import partial
-from itertools import chain
 
 from django.core.exceptions import ValidationError
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from checks.base.errors import CancelledError, CheckError, MemoryLimitError
+from checks.base.errors import CancelledError, MemoryLimitError
 from checks.isolation.calls import Callback
 from checks.judge import results
 from checks.rules.model import Check
-from checks.time.periods import parse_business_time
 from checks.transfer.destination import Output
 from monitor.backfills import ahead
 from monitor.comparisons.differences import with_files
 from monitor.comparisons.kept_files import PendingFiles
+from monitor.followers.following import finish_with_followers
 from monitor.jobs import reads
 from monitor.jobs.output_files import OutputFiles
 from monitor.jobs.warehouse import Reader
 from monitor.models import Rule, Run
-from monitor.rules.rules import checks_of
-from monitor.runs import watermarks
-from monitor.runs.finishing import finish_run
+from monitor.runs.finishing import finish_runs
 from monitor.runs.history import history_of
-from monitor.runs.recording import Measured
+from monitor.runs.preparing import (
+    Dated,
+    Outcomes,
+    as_checks,
+    as_errors,
+    by_period,
+    periods,
+    rules_of,
+)
+from monitor.runs.recording import Attempt, Measured
 from monitor.runs.retries import retry_of
 from monitor.runs.runs import cancel_run
-from monitor.watches.memory import remembering
-
-Outcomes = dict[Check, results.Result]
-# Checks with their periods. Those of one period are next to each other.
-_Batch = list[tuple[datetime, Check]]
 
 # How often a run's child may be killed for memory before its rules are no longer tried in halves.
 _MOST_KILLS = 20
 
 
 def execute(run: Run, reader: Reader) -> None:
+    began = time.monotonic()
     if (rules := _unmeasured(run)) is None:
         return
-    readable, outcomes = _periods(run, rules)
+    readable, outcomes = periods(run, rules)
     with OutputFiles() as written, PendingFiles(reader.project) as pending:
         reader.allow_writing(written, tables=not run.is_trial)
         outcomes |= _measure(run, reader, rules, readable)
@@ -53,58 +53,31 @@ def execute(run: Run, reader: Reader) -> None:
         ended = [check for check in rules if not (retry and check in retry.checks)]
         measured = [Measured(rules[check], check, outcomes[check]) for check in ended]
         measured = [with_files(each, written, pending) for each in measured]
-        finish_run(run, measured, timezone.now(), retry)
+        finish_with_followers(Attempt(run, measured, retry), reader, time.monotonic() - began)
 
 
 def fail(run: Run, problem: str) -> None:
     """Each rule gets the error, so that it alerts and blocks as any other would."""
     if (rules := _unmeasured(run)) is None:
         return
-    readable, outcomes = _periods(run, rules)
-    outcomes |= _errors(readable, problem)
+    readable, outcomes = periods(run, rules)
+    outcomes |= as_errors(readable, problem)
     measured = [Measured(rules[check], check, outcomes[check]) for check in rules]
-    finish_run(run, measured, timezone.now())
+    finish_runs([Attempt(run, measured)], timezone.now())
 
 
 def _unmeasured(run: Run) -> dict[Check, Rule] | None:
     """The rules that have no result yet. A run that has lost all its rules is cancelled."""
-    monitored, wanted = run.object, set(run.rule_ids)
-    if run.retries:
-        wanted -= set(run.results.values_list("rule", flat=True))
-    stored = monitored.rules.select_related("partition").prefetch_related("channels")
-    rules = [rule for rule in stored if rule.pk in wanted]
+    ended = set(run.results.values_list("rule", flat=True) if run.retries else ())
+    rules = [rule for rule in rules_of([run])[run] if rule.pk not in ended]
     if not rules and not run.results.exists():
         with suppress(ValidationError):  # Someone else has just cancelled it.
             cancel_run(run, timezone.now())
         return None
-    checks = list(map(partial(remembering, run), rules, checks_of(monitored, rules)))
-    if run.rename is not None:
-        checks = [check.renamed(run.rename) for check in checks]
-    return watermarks.with_spans(run, dict(zip(checks, rules, strict=True)))
+    return as_checks(run, rules)
 
 
-def _periods(run: Run, rules: dict[Check, Rule]) -> tuple[_Batch, Outcomes]:
-    """Each rule reads the period that it had when the run was asked for, however late it starts.
-
-    Also returns an error for each rule that has no period to read.
-    """
-    asked = parse_business_time(run.date) if run.date else None
-    errors: Outcomes = {}
-    by_period: dict[datetime, list[Check]] = {}
-    for check in rules:
-        try:
-            at = check.business_period(asked, run.as_of)
-        except CheckError as error:
-            errors |= _errors([(None, check)], str(error))
-            continue
-        if problem := watermarks.why_unread(check, at):
-            errors |= _errors([(at, check)], problem)
-        else:
-            by_period.setdefault(at, []).append(check)
-    return [(at, check) for at in by_period for check in by_period[at]], errors
-
-
-def _measure(run: Run, reader: Reader, rules: dict[Check, Rule], readable: _Batch) -> Outcomes:
+def _measure(run: Run, reader: Reader, rules: dict[Check, Rule], readable: Dated) -> Outcomes:
     reader.progress["measured"] = len(run.rule_ids) - len(rules)
 
     def start() -> None:
@@ -129,10 +102,9 @@ def _measure(run: Run, reader: Reader, rules: dict[Check, Rule], readable: _Batc
     measured = ahead.measured_for(run, reader, rules, start, add_scanned)
     readings = {name: each.readings for name, each in measured.items()}
 
-    def read(batch: _Batch) -> Outcomes:
-        given, before = defaultdict(list), reader.progress["measured"]
-        for at, check in batch:
-            given[at].append(_as_run(run, check))
+    def read(batch: Dated) -> Outcomes:
+        before = reader.progress["measured"]
+        given = by_period([(at, _as_run(run, check)) for at, check in batch])
         try:
             found = reader.read(
                 reads.measure, given, timezone.now(), history, *reports, awaited, readings
@@ -140,13 +112,13 @@ def _measure(run: Run, reader: Reader, rules: dict[Check, Rule], readable: _Batc
         except MemoryLimitError:
             reader.progress["measured"] = before
             raise
-        pairs = zip(batch, chain(*found), strict=True)
+        pairs = zip(batch, found, strict=True)
         return {check: _noted(run, check, outcome) for (_at, check), outcome in pairs}
 
     return ahead.with_statements(_within_memory(read, readable), measured)
 
 
-def _within_memory(read: Callable[[_Batch], Outcomes], everything: _Batch) -> Outcomes:
+def _within_memory(read: Callable[[Dated], Outcomes], everything: Dated) -> Outcomes:
     """What needs too much is read again in halves, so that a greedy rule hides no other's alarm."""
     outcomes: Outcomes = {}
     batches, kills = [everything], 0
@@ -159,7 +131,7 @@ def _within_memory(read: Callable[[_Batch], Outcomes], everything: _Batch) -> Ou
             if (half := len(batch) // 2) and kills < _MOST_KILLS:
                 batches += [batch[half:], batch[:half]]
             else:
-                outcomes |= _errors(batch, str(error))
+                outcomes |= as_errors(batch, str(error))
     return outcomes
 
 
@@ -180,21 +152,3 @@ def _noted(run: Run, check: Check, outcome: results.Result) -> results.Result:
         return outcome
     note = _("A trial writes nothing to {output}.").format(output=output.label)
     return replace(outcome, message=f"{outcome.message} {note}")
-
-
-def _errors(batch: Iterable[tuple[datetime | None, Check]], message: str) -> Outcomes:
-    return {
-        check: results.Result(
-            table=check.selection.label,
-            rule=check.rule.name,
-            strong=check.rule.is_strong,
-            dimension=check.rule.scored_dimension,
-            columns=check.rule.scored_columns,
-            status=results.Status.ERROR,
-            message=message,
-            at=at,
-            partition=check.describe(at) if at else "",
-            span=check.span,
-        )
-        for at, check in batch
-    }

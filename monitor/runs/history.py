@@ -1,6 +1,7 @@
 """A rule's history: one value for each period, for as long as it measures the same thing."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from fractions import Fraction
 from typing import Any
@@ -9,10 +10,9 @@ from django.db.models import QuerySet
 
 from checks.base.numbers import plain
 from checks.judge.alarms import MEASURES
-from checks.judge.results import Status
 from checks.rules.model import Check
 from checks.run.history import History, Stored
-from checks.run.segments import from_written
+from checks.run.segments import as_history
 from monitor.models import Result, Rule, Run
 from projects.web.languages import translated
 
@@ -81,11 +81,5 @@ def acknowledged(rule: Rule, points: Sequence[Result]) -> list[str | None]:
 
 def _stored(point: Any) -> Stored:
     value = Result.parse_value(point.exact_value)
-    return Stored(
-        value=value if isinstance(value, Fraction) else None,
-        rows=point.rows or 0,
-        alarmed=point.status == Status.ALARM and not point.is_warning,
-        warned=point.is_warning,
-        segments=from_written(point.segments or {}),
-        normal=bool(point.marked_normal_by),
-    )
+    stored = as_history(value, point.rows, point.status, point.is_warning, point.segments)
+    return replace(stored, normal=True) if point.marked_normal_by else stored

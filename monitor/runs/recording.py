@@ -1,6 +1,6 @@
 """Storing a run's results, and entering them in their rules' histories."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -22,7 +22,7 @@ from projects.store.storable import storable
 _NOTED = ["recent", "latest", "status", "accepted_columns"]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Measured:
     rule: Rule
     check: Check
@@ -30,59 +30,81 @@ class Measured:
     files: Sequence[KeptFile] = ()
 
 
-def as_rows(run: Run, measured: Sequence[Measured]) -> tuple[list[str], list[Result]]:
-    """All the run's statements, and an unsaved result for each rule, which refers to them."""
+@dataclass(frozen=True)
+class Attempt:
+    """With `retry`, the run goes back in the queue for the rules that have no result yet."""
+
+    run: Run
+    measured: Sequence[Measured]
+    retry: Retry | None = None
+
+
+@dataclass(frozen=True)
+class Record:
+    """An attempt, ready to be stored."""
+
+    run: Run
+    retry: Retry | None
+    # All the run's statements, and an unsaved result for each rule, which refers to them.
+    statements: list[str]
+    found: list[tuple[Measured, Result]]
+
+
+def record_of(attempt: Attempt) -> Record:
+    run, measured = attempt.run, attempt.measured
     new_sql = (sql for each in measured for sql in each.outcome.statements)
     statements = list(dict.fromkeys([*run.statements, *new_sql]))
     positions = {sql: position for position, sql in enumerate(statements)}
-    return statements, [_row(run, each, positions) for each in measured]
+    found = [(each, _row(run, each, positions)) for each in measured]
+    return Record(run, attempt.retry, statements, found)
 
 
-def store(
-    run: Run, found: Sequence[tuple[Measured, Result]], now: datetime
-) -> list[tuple[Measured, Result, bool]]:
-    """Store the results. Returns those that count, each with whether its rule is now suspended.
+def store(records: Sequence[Record], now: datetime) -> list[list[tuple[Measured, Result, bool]]]:
+    """Store the results. Returns each run's that count, with whether the rule is now suspended.
 
     A trial's results do not count, nor do those of a rule that was deleted meanwhile.
     """
+    objects = {record.run.object_id for record in records}
     # Locked, so that two runs of one rule take turns with its history and its incident.
-    locked = Rule.objects.select_for_update(of=["self"]).filter(object=run.object_id).order_by("pk")
+    locked = Rule.objects.select_for_update(of=["self"]).filter(object__in=objects).order_by("pk")
     read = locked.select_related("latest").only(
         *_NOTED, "suspended", "latest__period", "latest__fingerprint"
     )
     current = {rule.pk: rule for rule in read}
+    found = [pair for record in records for pair in record.found]
     for each, row in found:
         if each.rule.pk not in current:
             row.rule = None
-    real = [(each, row) for each, row in found if row.rule and not run.is_trial]
-    _enter_history(run, [row for _, row in real])
+    real = {each: row for each, row in found if row.rule and not row.run.is_trial}
+    _enter_history(real.values())
     bulk.save([row for _, row in found])
     for each, row in found:
         if each.files:
             row.files.add(*each.files)
-    for each, row in real:
+    for each, row in real.items():
         _note_on_rule(current[each.rule.pk], each.check, row, now)
-    bulk.save([current[each.rule.pk] for each, _ in real], only=_NOTED)
-    return [(each, row, current[each.rule.pk].suspended) for each, row in real]
+    bulk.save([current[pk] for pk in sorted({each.rule.pk for each in real})], only=_NOTED)
+    return [
+        [(each, row, current[each.rule.pk].suspended) for each, row in record.found if each in real]
+        for record in records
+    ]
 
 
-def end_attempt(
-    run: Run,
-    measured: Sequence[Measured],
-    statements: list[str],
-    now: datetime,
-    retry: Retry | None,
-) -> bool:
-    """Mark the run as done or, with `retry`, as queued. False if this worker has lost it."""
+def end_attempt(record: Record, now: datetime) -> bool:
+    """Mark the run as done or, if it has a retry, as queued. False if this worker has lost it."""
+    run = record.run
     earlier = run.results.only("run", "status", "dimension", "columns") if run.retries else ()
-    ended: list[Scored] = [*earlier, *(each.outcome for each in measured)]
-    progress = {"statements": statements, "measured": len(ended), "unfinished_starts": 0}
-    if retry:
+    ended: list[Scored] = [*earlier, *(each.outcome for each, _row in record.found)]
+    progress = {"statements": record.statements, "measured": len(ended), "unfinished_starts": 0}
+    if retry := record.retry:
         failure = {"retries": run.retries + 1, "problem": retry.problem}
         log = run.logged(now, "retry", retry.problem)
         return run.defer(now + retry.wait, log=log, **progress, **failure)
     found = scores(ended).as_json()
     summary = {"verdict": found.pop("status"), "score": found.pop("score"), "scores": found}
+    if not run.attempt:  # It followed its backfill's run, whose lease has kept it from others.
+        start = {"started_at": run.started_at, "log": run.log}
+        return run.finish_unclaimed(now, **start, **progress, **summary)
     return run.finish(now, **progress, **summary)
 
 
@@ -120,7 +142,7 @@ def _row(run: Run, measured: Measured, positions: dict[str, int]) -> Result:
     )
 
 
-def _enter_history(run: Run, rows: Sequence[Result]) -> None:
+def _enter_history(rows: Iterable[Result]) -> None:
     """A value replaces its period's last one, unless that was measured later. An error does not."""
     entering = {
         (row.rule_id, row.fingerprint, row.period): row
@@ -141,13 +163,14 @@ def _enter_history(run: Run, rows: Sequence[Result]) -> None:
         if tuple(key) not in entering:
             continue
         row = entering[tuple(key)]
-        if started_at and run.started_at and started_at > run.started_at:
+        if started_at and row.run.started_at and started_at > row.run.started_at:
             row.in_history = False
             continue
         replaced.append(pk)
         if username and row.exact_value == value:
             row.marked_normal_by = username
-    Result.objects.filter(pk__in=replaced).update(in_history=False)
+    if replaced:
+        Result.objects.filter(pk__in=replaced).update(in_history=False)
 
 
 def _note_on_rule(rule: Rule, check: Check, row: Result, now: datetime) -> None:

@@ -14,6 +14,7 @@ from checks.judge.results import Status, score
 from checks.judge.scores import Score, scores
 from checks.templates.base import DIMENSIONS
 from monitor.models import MonitoredObject, ObjectDay, ProjectDay, Result, Rule
+from projects.store import bulk
 
 TREND_DAYS = 90
 
@@ -45,39 +46,46 @@ class Grid:
         return whole | {"columns": columns}
 
 
-def add(monitored: MonitoredObject, rows: Sequence[Result], today: date) -> None:
-    """Call it last in the transaction that stores the rows, with the object's rules locked."""
-    _note_latest(monitored)
-    by_day = grouped(rows, lambda row: row.at.date() if row.at else today)
-    for day in sorted(by_day):
-        own, _ = ObjectDay.objects.get_or_create(object=monitored, day=day)
-        for row in by_day[day]:
+def add(rows: Sequence[tuple[MonitoredObject, Result]], today: date) -> None:
+    """Call it last in the transaction that stores a project's rows, with their rules locked."""
+    if not rows:
+        return
+    objects = {monitored.pk: monitored for monitored, _row in rows}
+    _note_latest(objects.values())
+    by_day = grouped(rows, lambda each: (each[0].pk, each[1].at.date() if each[1].at else today))
+    stored = ObjectDay.objects.filter(object__in=objects, day__in={day for _pk, day in by_day})
+    known = {(own.object_id, own.day): own for own in stored}
+    days = []
+    for (pk, day), some in by_day.items():
+        own = known.get((pk, day)) or ObjectDay(day=day)
+        own.object = objects[pk]
+        for _monitored, row in some:
             time, key = f"{row.at:%H:%M}" if row.at else "", str(row.rule_id)
             if key not in own.rules or own.rules[key][0] <= time:
                 own.rules[key] = [time, row.dimension, row.status]
-        _count_again(monitored, own)
+        days.append(own)
+    _count_again(days)
 
 
 def leave_out(rules: Iterable[Rule], *, of_all_days: bool) -> None:
     """Take deleted rules out of every day's score, or suspended ones out of their last day's."""
-    for monitored, some in grouped(rules, lambda rule: rule.object).items():
-        _note_latest(monitored)
-        keys, changed = {str(rule.pk) for rule in some}, []
+    by_object, changed = grouped(rules, lambda rule: rule.object), []
+    _note_latest(by_object)
+    for monitored, some in by_object.items():
+        keys = {str(rule.pk) for rule in some}
         for own in monitored.days.select_for_update().order_by("-day"):
             if found := keys & own.rules.keys():
                 own.rules = {key: each for key, each in own.rules.items() if key not in found}
                 changed.append(own)
                 keys -= set() if of_all_days else found
-        for own in reversed(changed):  # In the order in which runs lock the project's days.
-            _count_again(monitored, own)
+    _count_again(changed)
 
 
 def count_latest(rules: Sequence[Rule], today: date) -> None:
     """For rules that are resumed."""
     latest = Result.objects.filter(pk__in=[rule.latest_id for rule in rules if rule.latest_id])
     objects = {rule.pk: rule.object for rule in rules}
-    for monitored, rows in grouped(latest, lambda row: objects[row.rule_id or 0]).items():
-        add(monitored, rows, today)
+    add([(objects[row.rule_id or 0], row) for row in latest], today)
 
 
 def trend(
@@ -139,25 +147,38 @@ def _latest(monitored: MonitoredObject) -> QuerySet[Result]:
     return Result.objects.filter(pk__in=monitored.rules.filter(suspended=False).values("latest"))
 
 
-def _note_latest(monitored: MonitoredObject) -> None:
-    latest = score(_latest(monitored).values_list("status", flat=True))
-    MonitoredObject.objects.filter(pk=monitored.pk).update(score=latest)
+def _note_latest(objects: Iterable[MonitoredObject]) -> None:
+    ordered = sorted(objects, key=lambda each: each.pk)
+    judged = Rule.objects.filter(object__in=ordered, suspended=False, latest__isnull=False)
+    found = grouped(judged.values_list("object", "latest__status"), operator.itemgetter(0))
+    for each in ordered:
+        each.score = score(status for _pk, status in found.get(each.pk, ()))
+    bulk.save(ordered, only=["score"])
 
 
-def _count_again(monitored: MonitoredObject, own: ObjectDay) -> None:
-    """Store the day, and pass what has changed in it on to the project's."""
-    before, own.counts = own.counts, {}
-    for _time, dimension, status in own.rules.values():
-        if status != Status.LEARNING:
-            passed, judged = own.counts.get(dimension, (0, 0))
-            own.counts[dimension] = [passed + (status == Status.PASS), judged + 1]
-    own.save()
-    if own.counts != before and "one_time" not in monitored.definition:
-        days = ProjectDay.objects.select_for_update()
-        total, _ = days.get_or_create(project_id=monitored.project_id, day=own.day)
-        rest = _combined(total.counts, before, operator.sub)
-        total.counts = _combined(rest, own.counts, operator.add)
-        total.save()
+def _count_again(days: Sequence[ObjectDay]) -> None:
+    """Store the days of a project's objects, and pass what has changed on to the project's."""
+    changed = []
+    for own in days:
+        before, own.counts = own.counts, {}
+        for _time, dimension, status in own.rules.values():
+            if status != Status.LEARNING:
+                passed, judged = own.counts.get(dimension, (0, 0))
+                own.counts[dimension] = [passed + (status == Status.PASS), judged + 1]
+        if own.counts != before and "one_time" not in own.object.definition:
+            changed.append((own, before))
+    bulk.save(days)
+    if not changed:
+        return
+    project_id, dates = days[0].object.project_id, sorted({own.day for own, _before in changed})
+    missing = [ProjectDay(project_id=project_id, day=day) for day in dates]
+    ProjectDay.objects.bulk_create(missing, ignore_conflicts=True)
+    locked = ProjectDay.objects.select_for_update().filter(project=project_id, day__in=dates)
+    totals = {total.day: total for total in locked.order_by("day")}
+    for own, before in changed:
+        rest = _combined(totals[own.day].counts, before, operator.sub)
+        totals[own.day].counts = _combined(rest, own.counts, operator.add)
+    bulk.save(list(totals.values()), only=["counts"])
 
 
 def _combined(first: Counts, second: Counts, combine: Callable[[int, int], int]) -> Counts:

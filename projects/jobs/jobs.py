@@ -97,7 +97,7 @@ class Job(models.Model):
     def take(self, now: datetime, **fields: Any) -> bool:
         """Claim it as it was read. False unless it is due and no other worker got there first."""
         same = type(self)._default_manager.filter(pk=self.pk, attempt=self.attempt)
-        taken = {"state": State.RUNNING, "attempt": self.attempt + 1, **_lease_from(now), **fields}
+        taken = {"state": State.RUNNING, "attempt": self.attempt + 1, **lease_from(now), **fields}
         return self._set(same.filter(due_at__lte=now).exclude(state=State.DONE), taken)
 
     def dispatch(self) -> None:
@@ -109,6 +109,11 @@ class Job(models.Model):
     def finish(self, now: datetime, **fields: Any) -> bool:
         """False if the lease was lost. Call it first in the transaction that stores the outcome."""
         return self.update(**done_at(now), **fields)
+
+    def finish_unclaimed(self, now: datetime, **fields: Any) -> bool:
+        """For work that was done under another job's lease. False if it was claimed or ended."""
+        same = type(self)._default_manager.filter(pk=self.pk, created_at=self.created_at)
+        return self._set(same.filter(attempt=0, state=State.QUEUED), done_at(now) | fields)
 
     def defer(self, until: datetime, **fields: Any) -> bool:
         """Hand the job back, to be claimed again later."""
@@ -136,7 +141,7 @@ class Job(models.Model):
         def renew() -> None:
             while not ended.wait(every.total_seconds()):
                 try:
-                    if not self.update(**_lease_from(timezone.now()), **progress()):
+                    if not self.update(**lease_from(timezone.now()), **progress()):
                         on_lost()
                         return
                 except DatabaseError:
@@ -165,7 +170,7 @@ def done_at(now: datetime) -> dict[str, Any]:
     return {"state": State.DONE, "dispatch_at": None, "finished_at": now}
 
 
-def _lease_from(now: datetime) -> dict[str, datetime]:
+def lease_from(now: datetime) -> dict[str, datetime]:
     return {"due_at": now + LEASE, "dispatch_at": now + LEASE}
 
 

@@ -5,6 +5,7 @@ from contextlib import nullcontext
 from datetime import timedelta
 from importlib import import_module
 from types import SimpleNamespace
+from unittest.mock import patch
 
 import pytest
 import time_machine
@@ -55,24 +56,30 @@ def work():
         ]
         for job in sorted(due, key=lambda job: (job.due_at, job.pk)):
             app.tasks[job.task_name].run(job.pk)
-        if not (any(map(work_once, worker.QUEUES)) or due):
+        if not (any(work_once(queue, goes_on=True) for queue in worker.QUEUES) or due):
             return
         alerting.send_due(timezone.now())  # As the next tick would.
     raise AssertionError(f"These stay due: {due}")
 
 
-def work_once(queue):
+def work_once(queue, goes_on=False):
     """Carry out the queue's next job, if it has one that can start."""
     if started := next_job.start_next(queue, [], 1, timezone.now()):
-        worker.carry_out(started.job, threading.Event())
+        carry_out(started.job, goes_on)
     return started
 
 
-def work_on(run_id):
-    """Carry out this run and nothing else."""
+def work_on(run_id, goes_on=False):
+    """Carry out this run."""
     run = Run.objects.get(pk=run_id)
     assert run.start(timezone.now(), slots=[])
-    worker.carry_out(run, threading.Event())
+    carry_out(run, goes_on)
+
+
+def carry_out(job, goes_on):
+    """`goes_on` lets other runs follow a run, however long that took."""
+    with patch("monitor.followers.following.QUICK_SECONDS", 1000 if goes_on else 0):
+        worker.carry_out(job, threading.Event())
 
 
 class Api:

@@ -3,11 +3,14 @@
 from datetime import date, timedelta
 
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
 from checks.base.errors import TimedOutError
 from checks.engines.sqlite.connection import SQLiteConnection
+from monitor.followers.reads import Limits
 from monitor.models import Result, Run
-from tests.support.console import work, work_on
+from tests.support.console import work, work_on, work_once
 
 FIELDS = """rule_spec period partition status is_warning message exact_value percent rows
     passed_rows null_rows measures segments details failing_rows_sql in_history""".split()
@@ -65,6 +68,27 @@ def test_it_finds_what_a_run_of_each_period_finds(api, add_to, monkeypatch):
 
     assert together == list(Result.objects.values(*FIELDS))
     assert {each["status"] for each in together} >= {"pass", "alarm", "no_data", "error"}
+
+
+def test_periods_that_are_stored_together_see_each_others_verdicts(api, add_to, monkeypatch):
+    monkeypatch.setattr("monitor.followers.following._LIMITS", Limits(600, 600))
+    rule, *_others = add_to("visits", RULES[:-1])
+    found = []
+    for goes_on in (True, False):
+        begin(api, rule)
+        while work_once("checks", goes_on):
+            pass
+        # A mark as normal passes to the next result of the same value, and bears on later ones.
+        Result.objects.filter(period__day=25, rule_spec__name="r3").update(marked_normal_by="root")
+        begin(api, rule)
+        with CaptureQueriesContext(connection) as made:
+            while work_once("checks", goes_on):
+                pass
+        assert sum('INTO "monitor_result"' in each["sql"] for each in made) == (1 if goes_on else 7)
+        found.append(list(Result.objects.values(*FIELDS, "marked_normal_by")))
+        Run.objects.all().delete()
+
+    assert found[0] == found[1]
 
 
 def test_later_runs_read_no_rows(api, add_to, unisolated, monkeypatch):

@@ -8,8 +8,9 @@ from django.utils import timezone
 
 from checks.compare import comparison
 from monitor.comparisons import kept_files
+from monitor.followers import following
 from monitor.models import KeptFile, Result, Rule, Run
-from monitor.runs import execution, runs
+from monitor.runs import runs
 from projects.models import FilePart
 from projects.store.pruning import prune
 from tests.support.console import Api, connect, member, signed_in, work
@@ -108,15 +109,15 @@ def test_files_go_with_their_result(api, orders, match):
 def test_a_cancel_just_before_the_end_leaves_nothing(api, orders, match, monkeypatch):
     match()
     api.post("runs/", object=orders["id"])
-    record = execution.finish_run
+    record = following.finish_runs
 
     def cancel_first(*arguments):
         assert FilePart.objects.exists()
         assert api.list("files/") == []
         runs.cancel_run(Run.objects.get(), timezone.now())
-        record(*arguments)
+        return record(*arguments)
 
-    monkeypatch.setattr(execution, "finish_run", cancel_first)
+    monkeypatch.setattr(following, "finish_runs", cancel_first)
     work()
 
     assert Run.objects.get().is_cancelled

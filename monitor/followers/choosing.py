@@ -1,0 +1,83 @@
+"""Which runs may follow a run: taking them from the queue, and giving them back."""
+
+from collections.abc import Iterable, Sequence
+from datetime import datetime, timedelta
+from itertools import accumulate, takewhile
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import F, OuterRef, Subquery
+
+from monitor.models import Rule, Run
+from projects.jobs.jobs import State, lease_from, limit_stall
+
+# So many results are stored in a transaction of well under a second.
+_MOST_RESULTS = 1000
+_MOST_OF_A_BACKFILL, _MOST_OF_OTHER_OBJECTS = 120, 50
+
+
+def can_follow(rules: Iterable[Rule]) -> bool:
+    """A follower has no slot on another source, and writes no differences."""
+    return not any(
+        rule.definition["template"] == "dataset_match"
+        or rule.definition.get("against", {}).get("source") not in (None, rule.object.source)
+        for rule in rules
+    )
+
+
+def next_of_backfill(lead: Run, now: datetime) -> list[Run]:
+    """They are not claimed: none of them is due before the lead has ended."""
+    most = min(_MOST_OF_A_BACKFILL, _MOST_RESULTS // len(lead.rule_ids))
+    later = Run.objects.filter(range=lead.range_id, pk__gt=lead.pk).exclude(state=State.DONE)
+    runs = list(takewhile(lambda run: run.rule_ids == lead.rule_ids, later.order_by("pk")[:most]))
+    for run in runs:
+        run.project, run.object = lead.project, lead.object
+        run.started_at, run.log = now, run.logged(now, "started")
+    return runs
+
+
+def claim_others(lead: Run, most: int, slow: timedelta, now: datetime) -> list[Run]:
+    """Runs of other objects of its source that were never tried, and were not slow last time."""
+    like = {"queue": lead.queue, "trigger": lead.trigger, "object__source": lead.object.source}
+    waiting = lead.project.runs.filter(
+        state=State.QUEUED, attempt=0, dispatch_at__lte=now, range=None, **like
+    )
+    ended = Run.objects.filter(
+        project=lead.project_id, object=OuterRef("object"), finished_at__gte=F("started_at")
+    )
+    took = Subquery(ended.values(took=F("finished_at") - F("started_at"))[:1])
+    # Each thread takes its share, so that a few runs still go side by side.
+    threads = settings.WEIR_QUEUES[lead.queue]
+    first = waiting.order_by("pk").values_list("pk", flat=True)
+    if not (share := len(first[: min(most, _MOST_OF_OTHER_OBJECTS) * threads]) // threads):
+        return []
+    with transaction.atomic():
+        limit_stall()
+        free = waiting.select_for_update(of=["self"], skip_locked=True).select_related("object")
+        by_object = {lead.object_id: lead}
+        for each in free.annotate(took=took).order_by("pk")[:share]:
+            if each.took is None or each.took < slow:
+                by_object.setdefault(each.object_id, each)
+        runs = list(by_object.values())
+        sizes = accumulate(len(run.rule_ids) for run in runs)
+        runs = [run for run, size in zip(runs, sizes, strict=True) if size <= _MOST_RESULTS][1:]
+        taken = {"state": State.RUNNING, "attempt": 1, "unfinished_starts": 1, "waits_for_id": None}
+        start = {"started_at": now, "log": Run().logged(now, "started"), **lease_from(now)}
+        Run.objects.filter(pk__in=[run.pk for run in runs]).update(**taken, **start)
+    for run in runs:
+        vars(run).update(taken | start)
+    return runs
+
+
+def give_back(runs: Sequence[Run], *, were_tried: bool) -> None:
+    """To their places in the queue. One that was tried follows no other run again."""
+    if not (claimed := [run for run in runs if run.attempt]):
+        return
+    held = Run.objects.filter(
+        pk__in=[run.pk for run in claimed],
+        started_at=claimed[0].started_at,
+        state=State.RUNNING,
+        attempt=1,
+    )
+    place = {"state": State.QUEUED, "due_at": F("created_at"), "dispatch_at": F("created_at")}
+    held.update(attempt=int(were_tried), unfinished_starts=0, started_at=None, log=[], **place)
