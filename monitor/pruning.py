@@ -56,7 +56,7 @@ def prune_increments_and_days(before: datetime, **signal: Any) -> None:
 
 def _prune_results(monitored: MonitoredObject, before: datetime) -> None:
     old = Result.objects.filter(run__object=monitored, run__finished_at__lt=before)
-    delete_gradually(old.filter(rule=None))
+    unneeded = [old.filter(rule=None)]
     rules = list(monitored.rules.whole().select_related("latest"))
     for rule, check in zip(rules, checks_of(monitored, rules), strict=True):
         needed = Q(pk=rule.latest_id)
@@ -64,4 +64,5 @@ def _prune_results(monitored: MonitoredObject, before: datetime) -> None:
             newest = min(rule.latest.at, rule.latest.run.created_at.replace(tzinfo=None))
             start = as_stored(earliest_needed(check, newest))
             needed |= Q(in_history=True, fingerprint=check.fingerprint, period__gte=start)
-        delete_gradually(old.filter(rule=rule).exclude(needed))
+        unneeded.append(old.filter(rule=rule).exclude(needed))
+    delete_gradually(*unneeded)

@@ -1,21 +1,23 @@
 """Deleting old history. Each app says what of its own can go."""
 
 import math
+from collections.abc import Iterator
 from datetime import datetime, timedelta
+from itertools import chain
 from typing import Any
 
 from django.conf import settings
 from django.contrib.sessions.models import Session
-from django.db import models, transaction
+from django.db import connection, models, transaction
 from django.db.models import QuerySet
-from django.db.models.deletion import Collector, get_candidate_relations_to_delete
+from django.db.models.deletion import Collector
 from django.db.models.expressions import RawSQL
 from django.db.models.signals import post_delete, pre_delete
 from django.dispatch import Signal
 
 from projects.models import PasswordEmail
 
-_ROWS_AT_ONCE = 2_000
+_ROWS_AT_ONCE = 5_000
 
 # Sent once a day with `now`, and `before`, which is where history ends.
 pruning = Signal()
@@ -27,33 +29,51 @@ def prune(now: datetime) -> None:
     pruning.send(None, now=now, before=now - timedelta(days=settings.WEIR_HISTORY_DAYS))
 
 
-def delete_gradually(rows: QuerySet[Any], *, dependents_each: int = 0) -> None:
-    """In short transactions, so that other writers get their turn."""
+def delete_gradually(rows: QuerySet[Any], *more: QuerySet[Any], dependents_each: int = 0) -> None:
+    """In short transactions, so that other writers get their turn. All are of one model."""
     at_once = math.ceil(_ROWS_AT_ONCE / (1 + dependents_each))
-    while keys := list(rows.order_by().values_list("pk", flat=True)[:at_once]):
-        # Django would prepare each key anew for each statement.
-        listed = RawSQL(", ".join(["%s"] * len(keys)), keys)
+    # In the order in which they lie, so that each page of the store is written once.
+    keys = sorted(chain.from_iterable(map(_keys, (rows, *more))))
+    for some in _split(keys, at_once):
         with transaction.atomic():
-            _delete(rows.model._base_manager.filter(pk__in=listed), origin=rows)
+            _delete(rows.model, some, origin=rows)
 
 
-def _delete(rows: QuerySet[Any], origin: QuerySet[Any]) -> None:
+def _delete(model: type[models.Model], keys: list[Any], origin: QuerySet[Any]) -> None:
     """As `delete()` does, but loading only rows that a listener or a constraint has to see.
 
     Loading rows to find what refers to them takes several times as long as deleting them.
     """
-    model = rows.model
-    relations: list[Any] = list(get_candidate_relations_to_delete(model._meta))
+    # Django would prepare each key anew for each statement.
+    listed = RawSQL(", ".join(["%s"] * len(keys)), keys)
+    meta = model._meta
+    fields = meta.get_fields(include_hidden=True)
+    relations = [each for each in fields if isinstance(each, models.ManyToOneRel)]
     is_plain = all(each.on_delete in (models.CASCADE, models.SET_NULL) for each in relations)
     if not is_plain or pre_delete.has_listeners(model) or post_delete.has_listeners(model):
-        collector = Collector(rows.db, origin=origin)
-        collector.collect(rows.only("pk"))
+        collector = Collector(origin.db, origin=origin)
+        collector.collect(model._base_manager.filter(pk__in=listed).only("pk"))
         collector.delete()
         return
     for each in relations:
-        referring = each.related_model._base_manager.filter(**{f"{each.field.name}__in": rows})
+        name, others = each.field.name, each.field.model._base_manager
+        # Few rows refer to old ones, and one look at the index tells so.
+        if not others.filter(**{f"{name}__gte": min(keys), f"{name}__lte": max(keys)}).exists():
+            continue
+        referring = others.filter(**{f"{name}__in": listed})
         if each.on_delete is models.SET_NULL:
-            referring.update(**{each.field.name: None})
-        elif referring.exists():
-            _delete(referring, origin)
-    rows._raw_delete(rows.db)
+            referring.update(**{name: None})
+            continue
+        for some in _split(sorted(_keys(referring)), _ROWS_AT_ONCE):
+            _delete(referring.model, some, origin)
+    table, key = (connection.ops.quote_name(str(each)) for each in (meta.db_table, meta.pk.column))
+    with connection.cursor() as cursor:
+        cursor.execute(f"DELETE FROM {table} WHERE {key} IN ({listed.sql})", keys)
+
+
+def _keys(rows: QuerySet[Any]) -> Iterator[Any]:
+    return iter(rows.order_by().values_list("pk", flat=True))
+
+
+def _split(keys: list[Any], size: int) -> Iterator[list[Any]]:
+    return (keys[start : start + size] for start in range(0, len(keys), size))
