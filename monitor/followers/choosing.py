@@ -9,7 +9,7 @@ from django.db import transaction
 from django.db.models import F, OuterRef, Subquery
 
 from monitor.models import Rule, Run
-from projects.jobs.jobs import State, lease_from, limit_stall
+from projects.jobs.jobs import State, limit_stall
 
 # So many results are stored in a transaction of well under a second.
 _MOST_RESULTS = 1000
@@ -61,11 +61,8 @@ def claim_others(lead: Run, most: int, slow: timedelta, now: datetime) -> list[R
         runs = list(by_object.values())
         sizes = accumulate(len(run.rule_ids) for run in runs)
         runs = [run for run, size in zip(runs, sizes, strict=True) if size <= _MOST_RESULTS][1:]
-        taken = {"state": State.RUNNING, "attempt": 1, "unfinished_starts": 1, "waits_for_id": None}
-        start = {"started_at": now, "log": Run().logged(now, "started"), **lease_from(now)}
-        Run.objects.filter(pk__in=[run.pk for run in runs]).update(**taken, **start)
-    for run in runs:
-        vars(run).update(taken | start)
+        start = {"started_at": now, "log": Run().logged(now, "started")}
+        Run.take_untried(runs, now, unfinished_starts=1, waits_for_id=None, **start)
     return runs
 
 
@@ -73,11 +70,8 @@ def give_back(runs: Sequence[Run], *, were_tried: bool) -> None:
     """To their places in the queue. One that was tried follows no other run again."""
     if not (claimed := [run for run in runs if run.attempt]):
         return
-    held = Run.objects.filter(
-        pk__in=[run.pk for run in claimed],
-        started_at=claimed[0].started_at,
-        state=State.RUNNING,
-        attempt=1,
-    )
     place = {"state": State.QUEUED, "due_at": F("created_at"), "dispatch_at": F("created_at")}
-    held.update(attempt=int(were_tried), unfinished_starts=0, started_at=None, log=[], **place)
+    with transaction.atomic():
+        limit_stall()
+        held = Run.objects.filter(pk__in=[run.pk for run in Run.still_held(claimed)])
+        held.update(attempt=int(were_tried), unfinished_starts=0, started_at=None, log=[], **place)

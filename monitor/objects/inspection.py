@@ -1,7 +1,8 @@
 """Learning an object's columns and partitions, in a worker."""
 
 import time
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
 from typing import Any
@@ -11,6 +12,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from checks.base.errors import CheckError, without_rows
+from checks.base.grouping import grouped
 from checks.judge.results import Result, Status
 from checks.rules.columns import likely_names
 from checks.rules.model import DataObject
@@ -19,6 +21,7 @@ from monitor.jobs.warehouse import SAVE_SECONDS, ImpatientReader, Reader, Reques
 from monitor.lineage import view_scans
 from monitor.models import Inspection, LineageNode, MonitoredObject, Partition
 from projects.jobs.jobs import limit_stall
+from projects.store import bulk
 from projects.store.storable import storable
 
 # An inspection that ends this soon goes on to others of its source, over one connection.
@@ -54,7 +57,7 @@ def read_again(monitored: MonitoredObject, now: datetime) -> bool:
     before = monitored.columns
     with suppress(CheckError):
         reader = RequestReader(monitored.project, monitored.source, is_for_save=True)
-        _store_fields(monitored, _read(monitored, reader, now, finds_partitions=False)[0])
+        _store_fields([(monitored, _read(monitored, reader, now, finds_partitions=False)[0])])
     return bool(monitored.columns != before)
 
 
@@ -66,14 +69,14 @@ def execute(job: Inspection, reader: Reader) -> None:
     others = _take_others(job) if time.monotonic() < began + _QUICK_SECONDS else []
     found = _read_together(others, reader, now) if others else {}
     unknown = [each.object for each in (job, *others) if not each.object.columns]
+    learnt = {job: (fields, partitions, feed)}
+    for position, (other_fields, other_partitions, other_feed) in found.items():
+        learnt[others[position]] = other_fields | {"problem": ""}, other_partitions, other_feed
     with transaction.atomic():
         limit_stall()
-        _store(job, fields, partitions, feed)
-        for position, other in enumerate(others):
-            if position in found:
-                other_fields, *rest = found[position]
-                _store(other, other_fields | {"problem": ""}, *rest)
-            else:
+        _store(learnt)
+        for other in others:
+            if other not in learnt:
                 other.defer(other.created_at)
         if any(each.columns for each in unknown):  # It is new, and its views may be too.
             view_scans.request(job.object, timezone.now())
@@ -87,7 +90,9 @@ def _take_others(job: Inspection) -> list[Inspection]:
     same = {"object__project": job.object.project_id, "object__source": job.object.source}
     waiting = Inspection.objects.filter(attempt=0, dispatch_at__lte=now, **same)
     free = waiting.select_for_update(of=["self"], skip_locked=True).select_related("object")
-    return [each for each in free.order_by("pk")[:_MOST_OTHERS] if each.take(now)]
+    others = list(free.order_by("pk")[:_MOST_OTHERS])
+    Inspection.take_untried(others, now)
+    return others
 
 
 def _read_together(jobs: Sequence[Inspection], reader: Reader, now: datetime) -> dict[int, Any]:
@@ -117,7 +122,7 @@ def _first_feed(
 
 
 def fail(job: Inspection, problem: str) -> None:
-    _store(job, {"problem": without_rows(problem)}, [], None)
+    _store({job: ({"problem": without_rows(problem)}, [], None)})
 
 
 def _read(
@@ -130,43 +135,54 @@ def _read(
     return fields | {"problem": ""}, partitions
 
 
-def _store_fields(monitored: MonitoredObject, fields: dict[str, Any]) -> None:
-    fields = storable(fields)
-    if "full_name" in fields:
-        _store_parents(monitored, fields.pop("parents", []))
-    if "columns" in fields:
-        found = likely_names(monitored.columns, fields["columns"])
-        present = {column["name"].casefold() for column in fields["columns"]}
-        # A column may have been renamed again since.
-        earlier = {old: found.get(new, new) for old, new in monitored.lost_columns.items()}
-        lost = (earlier | found).items()
-        fields["lost_columns"] = {old: new for old, new in lost if old.casefold() not in present}
-    MonitoredObject.objects.filter(pk=monitored.pk).update(**fields)
-    vars(monitored).update(fields)
+@transaction.atomic(savepoint=False)
+def _store_fields(read: Sequence[tuple[MonitoredObject, dict[str, Any]]]) -> None:
+    tables, changed = [], defaultdict(list)
+    for monitored, given in sorted(read, key=lambda each: each[0].pk):
+        fields = storable(given)
+        if parents := fields.pop("parents", []):
+            _store_parents(monitored, parents)
+        elif "full_name" in fields:
+            tables.append(monitored)
+        if "columns" in fields:
+            fields["lost_columns"] = _lost_columns(monitored, fields["columns"])
+        vars(monitored).update(fields)
+        changed[tuple(fields)].append(monitored)
+    LineageNode.objects.filter(query__in=tables).delete()
+    for names, objects in changed.items():
+        bulk.save(objects, only=names)
+
+
+def _lost_columns(monitored: MonitoredObject, columns: list[dict[str, Any]]) -> dict[str, str]:
+    found = likely_names(monitored.columns, columns)
+    present = {column["name"].casefold() for column in columns}
+    # A column may have been renamed again since.
+    earlier = {old: found.get(new, new) for old, new in monitored.lost_columns.items()}
+    return {old: new for old, new in (earlier | found).items() if old.casefold() not in present}
 
 
 def _store_parents(monitored: MonitoredObject, parents: list[str]) -> None:
-    """The tables that it reads, if it is a query."""
-    if not parents:
-        LineageNode.objects.filter(query=monitored).delete()
-        return
+    """The tables that a query reads."""
     place = {"project_id": monitored.project_id, "source": monitored.source, "origin": "query"}
     LineageNode.objects.update_or_create(place | {"parents": parents}, query=monitored)
 
 
 @transaction.atomic(savepoint=False)
-def _store(
-    job: Inspection, fields: dict[str, Any], partitions: list[tuple[Any, bool]], feed: Any
-) -> None:
-    if not job.finish(timezone.now()):
-        return
-    _store_fields(job.object, fields)
-    known = [partition.definition for partition in job.object.partitions.all()]
-    for keys, is_declared in partitions:
-        is_default = is_declared or keys == feed
-        if keys not in known:
-            origin = Partition.Origin.DECLARED if is_declared else Partition.Origin.GUESSED
-            job.object.partitions.create(definition=keys, origin=origin, is_default=is_default)
-        elif is_default:
-            job.object.partitions.filter(definition=keys).update(is_default=True)
-    Inspection.objects.filter(pk=job.pk).delete()
+def _store(learnt: Mapping[Inspection, tuple[dict[str, Any], list[tuple[Any, bool]], Any]]) -> None:
+    """Each job with its object's fields, the partitions that it has, and which is its feed."""
+    jobs = Inspection.still_held(list(learnt))
+    _store_fields([(job.object, learnt[job][0]) for job in jobs])
+    stored = Partition.objects.filter(object__in=[job.object_id for job in jobs])
+    known = grouped(stored, lambda each: each.object_id)
+    for job in jobs:
+        _fields, partitions, feed = learnt[job]
+        own = known.setdefault(job.object_id, [])
+        for keys, is_declared in partitions:
+            is_default = is_declared or keys == feed
+            if keys not in [each.definition for each in own]:
+                origin = Partition.Origin.DECLARED if is_declared else Partition.Origin.GUESSED
+                made = {"definition": keys, "origin": origin, "is_default": is_default}
+                own.append(job.object.partitions.create(**made))
+            elif is_default:
+                job.object.partitions.filter(definition=keys).update(is_default=True)
+    Inspection.objects.filter(pk__in=[job.pk for job in jobs]).delete()

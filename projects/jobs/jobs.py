@@ -5,7 +5,7 @@ A Celery message only says that a row is worth a look, so one that is lost or do
 
 import logging
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime, timedelta
 from itertools import compress
@@ -74,6 +74,22 @@ class Job(models.Model):
         return job if job and job.take(now) else None
 
     @classmethod
+    def take_untried(cls, jobs: Sequence[Self], now: datetime, **fields: Any) -> None:
+        """Claim jobs that were never claimed, in one statement. The caller has locked them."""
+        taken = {"state": State.RUNNING, "attempt": 1, **_lease_from(now), **fields}
+        cls._default_manager.filter(pk__in=[job.pk for job in jobs]).update(**taken)
+        for job in jobs:
+            vars(job).update(taken)
+
+    @classmethod
+    def still_held(cls, jobs: Sequence[Self]) -> list[Self]:
+        """Those that this worker still holds, locked until the transaction ends."""
+        running = cls._default_manager.filter(pk__in=[job.pk for job in jobs], state=State.RUNNING)
+        locked = running.select_for_update().order_by("pk")
+        held = set(locked.values_list("pk", "created_at", "attempt"))
+        return [job for job in jobs if (job.pk, job.created_at, job.attempt) in held]
+
+    @classmethod
     def dispatch_overdue(cls, now: datetime) -> None:
         """Dispatch jobs that have come due, were left queued, or whose worker went silent."""
         overdue = cls._default_manager.filter(dispatch_at__lte=now)
@@ -97,7 +113,7 @@ class Job(models.Model):
     def take(self, now: datetime, **fields: Any) -> bool:
         """Claim it as it was read. False unless it is due and no other worker got there first."""
         same = type(self)._default_manager.filter(pk=self.pk, attempt=self.attempt)
-        taken = {"state": State.RUNNING, "attempt": self.attempt + 1, **lease_from(now), **fields}
+        taken = {"state": State.RUNNING, "attempt": self.attempt + 1, **_lease_from(now), **fields}
         return self._set(same.filter(due_at__lte=now).exclude(state=State.DONE), taken)
 
     def dispatch(self) -> None:
@@ -141,7 +157,7 @@ class Job(models.Model):
         def renew() -> None:
             while not ended.wait(every.total_seconds()):
                 try:
-                    if not self.update(**lease_from(timezone.now()), **progress()):
+                    if not self.update(**_lease_from(timezone.now()), **progress()):
                         on_lost()
                         return
                 except DatabaseError:
@@ -170,7 +186,7 @@ def done_at(now: datetime) -> dict[str, Any]:
     return {"state": State.DONE, "dispatch_at": None, "finished_at": now}
 
 
-def lease_from(now: datetime) -> dict[str, datetime]:
+def _lease_from(now: datetime) -> dict[str, datetime]:
     return {"due_at": now + LEASE, "dispatch_at": now + LEASE}
 
 
