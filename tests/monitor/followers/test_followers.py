@@ -2,6 +2,7 @@
 
 import json
 import threading
+from datetime import timedelta
 
 import pytest
 from django.db import connection
@@ -27,6 +28,8 @@ def queue_runs(api, shop, settings, monkeypatch):
     """Queues a run of each table, with the filters given by table. t2 and t4 alarm."""
     settings.WEIR_QUEUES = settings.WEIR_QUEUES | {"checks": 1}
     monkeypatch.setattr(following, "_LIMITS", Limits(600, 600))
+    # Its thread could not see the test's transaction, and would take the run for cancelled.
+    monkeypatch.setattr(worker, "_RENEW_EVERY", timedelta(hours=1))
     api.post("channels/", name="desk", kind="slack", url="https://hooks.slack.com/services/a/b/c")
     for table in TABLES:
         shop.create({"id": "integer"}, [(None if table in ("t2", "t4") else 1,)], table)
@@ -79,7 +82,9 @@ def test_one_job_runs_them_all_and_each_alerts_by_itself(queue_runs):
     }
 
 
-@pytest.mark.parametrize("trouble", ["json_extract('{', id) IS NULL", ENDLESS])
+@pytest.mark.parametrize(
+    "trouble", ["json_extract('{', id) IS NULL", ENDLESS], ids=["error", "slow"]
+)
 def test_one_that_fails_or_lasts_is_left_to_run_alone(queue_runs, monkeypatch, trouble):
     first, *_, fourth, fifth, _ = queue_runs(t3=trouble)
     if trouble == ENDLESS:
