@@ -7,7 +7,6 @@ from typing import Any
 from benchmarks.features.feature import HERE, SERVER, Feature, call, command, form, page, python
 from benchmarks.features.user import User
 from benchmarks.manifests import manifest
-from tests.support.providers import ROUTING_KEY
 from tests.support.receivers import listening
 
 _FAILING = "rules/bulk/?q=accepted"
@@ -20,17 +19,15 @@ def _make_models(user: User) -> None:
 
 
 def _add_channels(user: User) -> None:
-    """A chat and a paging service, which keep to their limits, and a webhook to escalate to."""
+    """A chat, which folds alarms and keeps to its limit, and a webhook to escalate to."""
     user.add_webhook()
     service = user.enter(listening())
-    service.usually = 202, {"status": "success"}
+    service.usually = 202, ""
     user.api("post", "channels/", name="chat", kind="teams", url=service.url)
-    pager = {"routing_key": ROUTING_KEY, "base_url": service.url}
-    user.api("post", "channels/", name="pager", kind="pagerduty", **pager)
     with user.store:
         escalate = "json_set(definition, '$.escalate_to', json_array('desk'))"
         user.store.execute(f"UPDATE monitor_rule SET definition = {escalate}")
-    _bulk("notify", user, notify=["chat", "pager"])
+    _bulk("notify", user, notify=["chat"])
 
 
 def _bulk(action: str, user: User, **asked: Any) -> None:
