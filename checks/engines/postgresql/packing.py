@@ -15,7 +15,8 @@ from checks.engines.transfer import ReadAgainError
 from checks.sql import build
 
 END, NULL = "\x17", "\x15"
-_FEWEST_TEXTS = 4
+# With fewer, packing and unpacking take about as long as they save.
+_FEWEST_TEXTS = 8
 # A function takes at most 100 arguments.
 _MOST_IN_A_PACK = 96
 _ROWS = "weir_rows"

@@ -137,8 +137,8 @@ class PostgreSQLTransfer(BulkTransfer):
         return exp.Coalesce(this=hashed, expressions=[seed])
 
     def among(self, column: Column, listed: Sequence[str]) -> Sql:
-        quoted = ('"' + each.replace("\\", "\\\\").replace('"', '\\"') + '"' for each in listed)
-        array = build.text("{" + ",".join(quoted) + "}")
+        joined = "\0".join(listed).replace("\\", "\\\\").replace('"', '\\"')
+        array = build.text('{"' + joined.replace("\0", '","') + '"}')  # No text holds a zero byte.
         if column.info.kind is Kind.INTEGER:  # The other side's keys may be wider.
             array = build.cast(array, "BIGINT[]")
         value = column.sql if column.info.kind is Kind.UUID else self.outgoing(column)

@@ -18,7 +18,7 @@ TEXTS = [None, "", " ", "a", "é🙂", "\\N", "\t\n", "x" * 300]
 @pytest.mark.parametrize("odd", ["", END, NULL, f"a{NULL}", f"{NULL}a", END + NULL], ids=ascii)
 def test_texts_arrive_as_they_are(warehouse, other, tmp_path, monkeypatch, odd):
     monkeypatch.setattr("checks.engines.postgresql.transfer._BATCH_BYTES", 2_000)
-    chance, names = random.Random(1), ["a", "b", "n", "c", "d"]
+    chance, names = random.Random(1), [*"abncdefgh"]
     rows = [[n if name == "n" else chance.choice(TEXTS) for name in names] for n in range(60)]
     rows[40][3] = odd
     warehouse.create(dict.fromkeys(names, "text") | {"n": "bigint"}, rows)
