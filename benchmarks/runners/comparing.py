@@ -15,6 +15,10 @@ from typing import Any
 
 KEY = "order_id"
 VALUES = "dt customer email phone currency state channel country total rebate items placed_at note"
+# No tool's imports are timed.
+_LOADED_ON_FIRST_USE = """checks.compare.comparison checks.templates.dataset_match pyarrow.compute
+    checks.engines.files.transfer checks.engines.postgresql.transfer
+    checks.engines.postgresql.catalogue checks.engines.postgresql.dialect"""
 
 # It connects and compares, and gives the number of keys that differ.
 Comparison = Callable[[], int]
@@ -26,8 +30,8 @@ def weir(source: str, table: str, target: str, other: str) -> Comparison:
     from checks.run.runner import run_checks
     from checks.tables.session import Session
 
-    for module in ("compare.comparison", "engines.postgresql.transfer", "engines.duckdb.transfer"):
-        import_module(f"checks.{module}")
+    for module in _LOADED_ON_FIRST_USE.split():
+        import_module(module)
     if "://" not in target:
         target, other = f"folder://{Path(target).parent}", Path(target).name
     against = {"source": "new", "table": other}

@@ -1,11 +1,10 @@
 """Streaming the rows of queries into staging."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed, wait
 from contextlib import ExitStack, closing
 from contextvars import copy_context
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
@@ -145,12 +144,11 @@ def _arrived(staging: Staging, shipment: Shipment, spool: Spool) -> str:
 
 def _typed(staging: Staging, shipment: Shipment, relation: str, size: int | None = None) -> Loaded:
     arrived = enumerate(zip(shipment.columns, staging.types(relation), strict=True))
-    items = [
-        f"{_typed_text(staging, relation, f'c{n}', column)} AS c{n}"
-        if type_name == "VARCHAR"
-        else f"c{n}"
-        for n, (column, type_name) in arrived
-    ]
+    texts = {f"c{n}": column for n, (column, type_name) in arrived if type_name == "VARCHAR"}
+    casts = _declared_decimals(staging, relation, texts)
+    for name in texts.keys() - casts.keys():
+        casts[name] = _typed_text(staging, relation, name, texts[name])
+    items = [f"{casts.get(f'c{n}', f'c{n}')} AS c{n}" for n in range(len(shipment.columns))]
     view = staging.keep(f"SELECT {', '.join(items)} FROM {relation}", "TEMP VIEW")
     typed = enumerate(zip(shipment.columns, staging.types(view), strict=True))
     return Loaded(staging, view, [_held(f"c{n}", *each) for n, each in typed], size=size)
@@ -161,9 +159,27 @@ def _held(sql: str, column: ColumnInfo, type_name: str) -> Held:
     return Held(column.name, sql, kind, type_name)
 
 
+def _declared_decimals(
+    staging: Staging, relation: str, texts: Mapping[str, ColumnInfo]
+) -> dict[str, str]:
+    """Casts for the columns whose declared type holds every value. They share one pass."""
+    casts, misfits = {}, []
+    for name, column in texts.items():
+        whole, scale = declared_digits(column.type_name) or (0, 0)
+        if staged_kind(column) is Kind.DECIMAL and 0 < whole <= MAX_DIGITS - scale:
+            casts[name] = f"CAST({name} AS DECIMAL({whole + scale}, {scale}))"
+            fitting = f"-?[0-9]{{1,{whole}}}(?:[.][0-9]{{0,{scale}}})?"
+            misfits.append(f"count_if(NOT regexp_full_match({name}, '{fitting}'))")
+    found = staging.one(f"SELECT {', '.join(misfits)} FROM {relation}") if casts else ()
+    return {name: casts[name] for name, count in zip(casts, found, strict=True) if not count}
+
+
 def _typed_text(staging: Staging, relation: str, value: str, column: ColumnInfo) -> str:
     """For what arrives as text, because its type depends on its values."""
-    all_are = partial(_all_are, staging, relation)
+
+    def all_are(test: str) -> bool:
+        return not staging.execute(f"SELECT 1 FROM {relation} WHERE NOT ({test}) LIMIT 1")
+
     kind = staged_kind(column)
     if kind is Kind.DECIMAL:
         return _typed_number(staging, relation, value, column)
@@ -180,17 +196,8 @@ def _typed_text(staging: Staging, relation: str, value: str, column: ColumnInfo)
     return value
 
 
-def _all_are(staging: Staging, relation: str, test: str) -> bool:
-    return not staging.execute(f"SELECT 1 FROM {relation} WHERE NOT ({test}) LIMIT 1")
-
-
 def _typed_number(staging: Staging, relation: str, value: str, column: ColumnInfo) -> str:
-    """The declared type if it holds every value, else one that does, else text."""
-    declared = declared_digits(column.type_name)
-    if declared and declared[0] > 0 and sum(declared) <= MAX_DIGITS:
-        fitting = f"-?[0-9]{{1,{declared[0]}}}(?:[.][0-9]{{0,{declared[1]}}})?"
-        if _all_are(staging, relation, f"regexp_full_match({value}, '{fitting}')"):
-            return f"CAST({value} AS DECIMAL({sum(declared)}, {declared[1]}))"
+    """A type that holds every value, else text."""
     point = f"strpos({value} || '.', '.')"
     is_odd, whole, scale, is_bigint = staging.one(
         f"""SELECT count(*) FILTER (NOT regexp_full_match({value}, '-?[0-9]+([.][0-9]*)?')),
