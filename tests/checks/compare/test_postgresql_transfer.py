@@ -26,7 +26,7 @@ def test_texts_arrive_as_they_are(warehouse, other, tmp_path, monkeypatch, odd):
     assert exported(warehouse, other, tmp_path, table="u.parquet") == 60
 
     written = pq.read_table(next(tmp_path.rglob("u.parquet"))).to_pylist()
-    assert [list(row.values()) for row in written] == rows
+    assert [tuple(row.values()) for row in written] == warehouse.execute("SELECT * FROM t")
 
 
 @pytest.mark.others("folder")
