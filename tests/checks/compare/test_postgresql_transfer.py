@@ -63,3 +63,22 @@ def test_hashes_tell_every_two_values_apart(warehouse, other):
 
     changed = sum(one != two for one, two in pairs)
     assert counts(result)["changed"] == heard["Reading t in default"] == changed
+
+
+@pytest.mark.others("postgresql")
+def test_every_type_of_key_picks_out_just_the_rows_that_differ(warehouse, other):
+    rows = """CREATE TABLE {} AS SELECT n, '"\\,' || n AS word, DATE '2026-01-01' + n AS day,
+        (n / 2.0)::numeric(9, {}) AS half, n::char(5) AS padded, md5(n::text)::uuid AS id, 0 AS v
+        FROM unnest(ARRAY(SELECT generate_series(10, 50)) || ARRAY[{}]) n"""
+    warehouse.execute(rows.format("t", 1, "1, 2, 10, 3, 3, NULL"))
+    other.execute(rows.format("u", 3, "4, 11, NULL"), "UPDATE u SET v = 1 WHERE n IS NULL")
+    outcomes = {"matched": 39, "changed": 1, "missing": 2, "extra": 1, "duplicated": 3}
+    for key in ("n", "word", "day", "half", "padded", "id"):
+        heard = {}
+        rule = match(source="other", keys=key, columns="v")
+        workspace = LocalWorkspace(None, heard.__setitem__)
+
+        (result,) = run_across(warehouse, other, rule, workspace=workspace)
+
+        assert counts(result) == outcomes | {"columns": {"v": 1}}, key
+        assert (heard["Reading t in default"], heard["Reading u in other"]) == (8, 5), key
