@@ -41,6 +41,12 @@ _AMOUNT = r"([+-]?\d+(?:\.\d+)?) ?([a-z]+)[ ,]*"
 _DURATION = re.compile(rf"((?:{_AMOUNT})*)(?:([+-]?)(\d+):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?)?")
 
 
+def declared_scale(type_name: str) -> int | None:
+    """The digits after the point, in such a name as decimal(12, 2)."""
+    found = re.match(r"(?i)(?:decimal|number)\(\d+, ?(\d+)\)", type_name)
+    return int(found[1]) if found else None
+
+
 class Kind(StrEnum):
     TEXT = gettext_noop("text")
     INTEGER = "integer"

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from sqlglot import exp
 from sqlglot.errors import SqlglotError
@@ -77,16 +77,22 @@ class Catalogue(ABC):
     def fetch(self, query: Sql) -> list[Row]:
         return self.connection.execute(self.dialect.render(query))
 
+    def first_column(self, sql: str) -> list[Any]:
+        return [row[0] for row in self.connection.execute(sql)]
+
+    def named(self, *parts: str) -> str:
+        return ".".join(self.dialect.render(build.name(part)) for part in parts)
+
     @abstractmethod
     def all_schemas(self) -> list[str]: ...
 
     @abstractmethod
-    def all_tables(self, schema: str) -> list[str]:
-        """Tables and views, whether or not the schema is granted."""
+    def all_tables(self, schema: str, name: str = "") -> list[str]:
+        """Tables and views, granted or not. Given a name, it may leave out the others."""
 
     def has_table(self, schema: str, name: str) -> bool | None:
-        """Whether `all_tables` has exactly this name. None if it takes that list to tell."""
-        return None
+        """Whether it has exactly this name. None if it takes the whole list to tell."""
+        return name in self.all_tables(schema, name)
 
     @abstractmethod
     def search_path(self) -> list[str]:

@@ -77,7 +77,7 @@ class BigQueryCatalogue(Catalogue):
     def all_schemas(self) -> list[str]:
         return self._datasets
 
-    def all_tables(self, schema: str) -> list[str]:
+    def all_tables(self, schema: str, name: str = "") -> list[str]:
         dataset = bigquery.DatasetReference(self.database_name, schema)
         with self.connection.asking():
             listed = self.connection.client.list_tables(dataset, page_size=1000, **PATIENCE)

@@ -4,16 +4,13 @@ import re
 from collections.abc import Sequence
 from functools import cached_property
 
-from sqlglot import exp
-
-from checks.base.columns import ColumnInfo, Kind
+from checks.base.columns import ColumnInfo, Kind, declared_scale
 from checks.base.errors import CheckError
 from checks.engines.catalogue import Catalogue, TableName
 from checks.engines.clickhouse import user_sql
 from checks.engines.clickhouse.connection import ClickHouseConnection
 from checks.engines.clickhouse.settings import CHANGED
-from checks.engines.statistics import Spread, Statistics
-from checks.sql import build
+from checks.engines.statistics import Statistics, sampled
 from checks.sql.build import Sql
 
 _KINDS = {
@@ -35,7 +32,6 @@ _KINDS = {
 _WRAPPER = re.compile(r"(?:Nullable\(|LowCardinality\(|SimpleAggregateFunction\(\w+, )(.*)\)", re.S)
 # Table engines that show every row as it is to be counted, with or without FINAL.
 _PLAIN_ENGINES = re.compile(r"(Replicated|Shared)?MergeTree|Memory|\w*Log")
-_SAMPLE_ROWS = 20_000
 
 
 class ClickHouseCatalogue(Catalogue):
@@ -48,16 +44,11 @@ class ClickHouseCatalogue(Catalogue):
         return given or str(self.connection.execute("SELECT currentDatabase()")[0][0])
 
     def all_schemas(self) -> list[str]:
-        return self._names("SELECT name FROM system.databases ORDER BY name")
+        return self.first_column("SELECT name FROM system.databases ORDER BY name")
 
-    def all_tables(self, schema: str) -> list[str]:
-        return self._tables_where(schema, "1")
-
-    def has_table(self, schema: str, name: str) -> bool:
-        return name in self._tables_where(schema, f"name = {self.dialect.quoted(name)}")
-
-    def _tables_where(self, schema: str, test: str) -> list[str]:
-        return self._names(
+    def all_tables(self, schema: str, name: str = "") -> list[str]:
+        test = f"name = {self.dialect.quoted(name)}" if name else "1"
+        return self.first_column(
             f"SELECT name FROM system.tables WHERE database = {self.dialect.quoted(schema)} "
             f"AND NOT startsWith(name, '.inner') AND {test} ORDER BY name"
         )
@@ -90,31 +81,15 @@ class ClickHouseCatalogue(Catalogue):
         return [_column(row[0], row[1], "") for row in rows]
 
     def partition_columns(self, table: TableName) -> list[str]:
-        return self._names(
+        return self.first_column(
             f"SELECT name FROM system.columns WHERE database = {self.dialect.quoted(table.schema)} "
             f"AND table = {self.dialect.quoted(table.name)} AND is_in_partition_key "
             "ORDER BY position"
         )
 
     def statistics(self, table: TableName, columns: Sequence[ColumnInfo]) -> Statistics:
-        """It keeps none on columns, so they are guessed from the first rows of a long table."""
         rows = int(self._fact(table, "total_rows") or 0)
-        if rows < 10 * _SAMPLE_ROWS:
-            return Statistics(rows or None)
-        values = [build.column(table.name, column.name) for column in columns]
-        first = build.select(values, self.relation(table)).limit(_SAMPLE_ROWS, copy=False)
-        items = [
-            build.call(function, value)
-            if function == "uniq" or column.kind in (Kind.INTEGER, Kind.DATE)
-            else exp.Null()
-            for column, value in zip(columns, values, strict=True)
-            for function in ("uniq", "min", "max")
-        ]
-        (cells,) = self.fetch(build.select(items, build.subquery(first, table.name)))
-        return Statistics(
-            rows,
-            {column.name: _spread(rows, *cells[3 * n :][:3]) for n, column in enumerate(columns)},
-        )
+        return Statistics(rows or None, sampled(self.relation(table), columns, rows, self.fetch))
 
     def render_standalone(self, query: Sql) -> str:
         settings = ", ".join(f"{name} = {value}" for name, value in CHANGED.items())
@@ -127,14 +102,11 @@ class ClickHouseCatalogue(Catalogue):
         user_sql.check(tree)
 
     def _fact(self, table: TableName, column: str) -> str:
-        found = self._names(
+        found = self.first_column(
             f"SELECT {column} FROM system.tables WHERE name = {self.dialect.quoted(table.name)} "
             f"AND database = {self.dialect.quoted(table.schema)}"
         )
         return str(next(iter(found), None) or "")
-
-    def _names(self, sql: str) -> list[str]:
-        return [row[0] for row in self.connection.execute(sql)]
 
 
 def _column(name: str, type_name: str, comment: str) -> ColumnInfo:
@@ -142,14 +114,11 @@ def _column(name: str, type_name: str, comment: str) -> ColumnInfo:
     while wrapped := _WRAPPER.fullmatch(type_name):
         type_name = wrapped[1]
     kind = next((k for types, k in _KINDS.items() if re.fullmatch(types, type_name)), Kind.OTHER)
-    decimal = re.fullmatch(r"Decimal\(\d+, (\d+)\)", type_name)
-    scale = int(decimal[1]) if decimal else None
-    return ColumnInfo(name, kind, type_name, comment, scale, type_name.startswith("FixedString"))
-
-
-def _spread(rows: int, distinct: int | None, low: object, high: object) -> Spread:
-    """A column that has not run out of values in the sample is taken to go on as it began."""
-    has_few = (distinct or 0) <= _SAMPLE_ROWS // 20
-    if not has_few and isinstance(low, int) and isinstance(high, int):
-        high = low + (high - low) * rows // _SAMPLE_ROWS
-    return Spread((distinct or 0) if has_few else rows, low, high)  # type: ignore[arg-type]
+    return ColumnInfo(
+        name,
+        kind,
+        type_name,
+        comment,
+        declared_scale(type_name),
+        type_name.startswith("FixedString"),
+    )

@@ -6,7 +6,7 @@ from functools import cached_property
 from sqlglot import exp
 
 from checks.base.columns import ColumnInfo, Kind
-from checks.base.errors import CheckError, SourceError
+from checks.base.errors import unless_refused
 from checks.engines.catalogue import Catalogue, TableName
 from checks.engines.databricks.connection import DatabricksConnection
 from checks.engines.hive.catalogue import HiveCatalogue, column_of, partition_of
@@ -32,12 +32,8 @@ class DatabricksCatalogue(HiveCatalogue):
         return DatabricksCatalogue(self.connection, self.dialect, "" if is_own else name.lower())
 
     def all_schemas(self) -> list[str]:
-        rows = self.connection.execute(f"SHOW SCHEMAS IN {self._named()}")
+        rows = self.connection.execute(f"SHOW SCHEMAS IN {self.named()}")
         return sorted(row[0].strip("`") for row in rows)
-
-    def _shown(self, schema: str, which: str) -> list[str]:
-        rows = self.connection.execute(f"SHOW TABLES IN {self._named(schema)}{which}")
-        return sorted(name for _schema, name, is_temporary in rows if not is_temporary)
 
     def search_path(self) -> list[str]:
         return [self.connection.settings.default_schema.lower() or "default"]
@@ -54,24 +50,21 @@ class DatabricksCatalogue(HiveCatalogue):
         """A Delta table's come in a column for each key, and any other's as paths."""
         if not (keys := self.partition_columns(table)):
             return []
-        try:
+        with unless_refused():
             names, rows = self.connection.with_names(f"SHOW PARTITIONS {self.full_name(table)}")
-        except SourceError:
-            raise
-        except CheckError:
-            return []
-        if names != keys:
-            return [partition_of(path) for (path,) in rows]
-        texts = ([None if cell is None else str(cell) for cell in row] for row in rows)
-        return [dict(zip(keys, row, strict=True)) for row in texts]
+            if names != keys:
+                return [partition_of(path) for (path,) in rows]
+            texts = ([None if cell is None else str(cell) for cell in row] for row in rows)
+            return [dict(zip(keys, row, strict=True)) for row in texts]
+        return []
 
     @cached_property
     def _current_catalog(self) -> str:
         named = self.connection.settings.default_catalog.lower()
         return named or str(self.connection.execute("SELECT current_catalog()")[0][0])
 
-    def _named(self, *parts: str) -> str:
-        return super()._named(self.database_name, *parts)
+    def named(self, *parts: str) -> str:
+        return super().named(self.database_name, *parts)
 
 
 def _with_own_kind(column: ColumnInfo) -> ColumnInfo:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any
 
 from sqlglot import exp
 
@@ -10,7 +9,7 @@ from checks.base.columns import ColumnInfo, Kind
 from checks.engines.catalogue import Catalogue, TableName
 from checks.engines.connection import Row
 from checks.engines.duckdb.connection import DuckDBConnection
-from checks.engines.statistics import Spread, Statistics
+from checks.engines.statistics import HAS_ENDS, Spread, Statistics
 from checks.sql import build
 from checks.sql.build import Sql
 
@@ -50,11 +49,9 @@ class DuckDBCatalogue(Catalogue):
     def all_schemas(self) -> list[str]:
         return sorted(row[0] for row in self._catalogue("schema_name", "duckdb_schemas()"))
 
-    def all_tables(self, schema: str) -> list[str]:
-        return sorted(row[0] for row in self._catalogue("name", _TABLES, schema_name=schema))
-
-    def has_table(self, schema: str, name: str) -> bool | None:
-        return bool(self._catalogue("name", _TABLES, schema_name=schema, name=name))
+    def all_tables(self, schema: str, name: str = "") -> list[str]:
+        which = {"schema_name": schema} | ({"name": name} if name else {})
+        return sorted(row[0] for row in self._catalogue("name", _TABLES, **which))
 
     def views(self, schema: str) -> dict[str, str]:
         rows = self._catalogue("view_name, sql", "duckdb_views()", schema_name=schema)
@@ -86,7 +83,10 @@ class DuckDBCatalogue(Catalogue):
         items = [build.call("stats", build.column(table.name, column.name)) for column in known]
         found = self.fetch(build.select(items, self.relation(table)).limit(1, copy=False))
         spreads = {
-            column.name: Spread(each["approx_unique"], *_ends(each, column))
+            column.name: Spread.between(
+                each["approx_unique"],
+                [each.get(end) for end in ("min", "max") if column.kind in HAS_ENDS],
+            )
             for row in found
             for column, each in zip(known, row, strict=True)
             if "approx_unique" in each
@@ -115,10 +115,3 @@ def _column(name: str, type_name: str, comment: str, loose: bool) -> ColumnInfo:
             scale = int(found["scale"]) if kind is Kind.DECIMAL else None
             return ColumnInfo(name, kind, type_name, comment, scale, loose and kind is Kind.TEXT)
     return ColumnInfo(name, Kind.OTHER, type_name, comment)
-
-
-def _ends(statistics: dict[str, Any], column: ColumnInfo) -> list[Any]:
-    has_ends = column.kind in (Kind.INTEGER, Kind.DATE)
-    ends = [statistics.get("min"), statistics.get("max")]
-    # A date that Python cannot hold arrives as text.
-    return ends if has_ends and not any(isinstance(end, str) for end in ends) else []

@@ -20,11 +20,10 @@ from checks.engines.files.connection import FolderConnection
 from checks.engines.files.listing import Listing, Snapshot
 from checks.engines.files.parquet import NO_TYPE, parquet_view
 from checks.engines.files.paths import TOP_SCHEMA, DataFile, Lake
-from checks.engines.files.statistics import sampled
 from checks.engines.files.table_formats import DELTA, ICEBERG, table_format
 from checks.engines.files.text.lines import EmptyFileError
 from checks.engines.files.views import View, refuse_idle_options, text_view
-from checks.engines.statistics import Statistics
+from checks.engines.statistics import HAS_ENDS, Statistics, sampled
 from checks.sql import build
 from checks.sql.build import Sql
 from checks.time.partitions import Partition
@@ -111,10 +110,12 @@ class FilesCatalogue(DuckDBCatalogue):
     def statistics(self, table: TableName, columns: Sequence[ColumnInfo]) -> Statistics:
         relation = self.relation(table)
         view = self.connection.views[relation.name]
-        if view.standalone is not view.query:
-            return sampled(relation, columns, view.estimated_rows, self.fetch, is_text=True)
-        ((rows,),) = self.fetch(build.select([build.count()], relation))  # From the footers.
-        return sampled(relation, columns, rows, self.fetch, is_text=False)
+        is_text, rows = view.standalone is not view.query, view.estimated_rows
+        if not is_text:  # Parquet's footers tell.
+            ((rows,),) = self.fetch(build.select([build.count()], relation))
+        kinds = HAS_ENDS if is_text else (*HAS_ENDS, Kind.TEXT)
+        spreads = sampled(relation, [c for c in columns if c.kind in kinds], rows, self.fetch)
+        return Statistics(rows, spreads, is_text) if spreads else Statistics()
 
     def notes(self, relation: Sql) -> list[str]:
         read = {table.name for table in relation.find_all(exp.Table) if table.db}
@@ -197,7 +198,7 @@ class FolderCatalogue(FilesCatalogue):
         with self.connection.reading():
             return self._lake.schemas()
 
-    def all_tables(self, schema: str) -> list[str]:
+    def all_tables(self, schema: str, name: str = "") -> list[str]:
         with self.connection.reading():
             return self._lake.tables(schema)
 

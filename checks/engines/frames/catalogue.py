@@ -5,12 +5,6 @@ from checks.engines.duckdb.catalogue import DuckDBCatalogue
 
 
 class FramesCatalogue(DuckDBCatalogue):
-    def all_tables(self, schema: str) -> list[str]:
-        return sorted(
-            name
-            for own, name in map(split_name, self.source.frames)
-            if own.lower() == schema.lower()
-        )
-
-    def has_table(self, schema: str, name: str) -> bool:
-        return name in self.all_tables(schema)
+    def all_tables(self, schema: str, name: str = "") -> list[str]:
+        frames = map(split_name, self.source.frames)
+        return sorted(table for own, table in frames if own.lower() == schema.lower())

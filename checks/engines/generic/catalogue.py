@@ -64,7 +64,7 @@ class GenericCatalogue(Catalogue):
     def all_schemas(self) -> list[str]:
         return self._names(lambda inspector: inspector.get_schema_names())
 
-    def all_tables(self, schema: str) -> list[str]:
+    def all_tables(self, schema: str, name: str = "") -> list[str]:
         def tables(inspector: sqlalchemy.Inspector) -> list[str]:
             found = inspector.get_table_names(self._asked(schema))
             for listing in (inspector.get_view_names, inspector.get_materialized_view_names):
@@ -193,18 +193,12 @@ class InformationSchema(GenericCatalogue):
         )
         return sorted(name for (name,) in rows)
 
-    def all_tables(self, schema: str) -> list[str]:
-        return self._tables_where(schema, "")
+    def all_tables(self, schema: str, name: str = "") -> list[str]:
+        which = f" AND table_name = {self.dialect.quoted(name)}" if name else ""
+        sql = "SELECT table_name FROM information_schema.tables WHERE table_schema ="
+        return sorted(self.first_column(f"{sql} {self.dialect.quoted(schema)}{which}"))
 
-    def has_table(self, schema: str, name: str) -> bool:
-        return name in self._tables_where(schema, f" AND table_name = {self.dialect.quoted(name)}")
-
-    def _tables_where(self, schema: str, test: str) -> list[str]:
-        rows = self.connection.execute(
-            "SELECT table_name FROM information_schema.tables "
-            f"WHERE table_schema = {self.dialect.quoted(schema)}{test}"
-        )
-        return sorted(name for (name,) in rows)
+    has_table = Catalogue.has_table
 
     def views(self, schema: str) -> dict[str, str]:
         rows = self.connection.execute(

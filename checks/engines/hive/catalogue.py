@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 from sqlglot import exp
 
-from checks.base.columns import ColumnInfo, Kind
+from checks.base.columns import ColumnInfo, Kind, declared_scale
 from checks.base.errors import unless_refused
 from checks.engines.catalogue import Catalogue, TableName
 from checks.sql import build
@@ -45,31 +45,23 @@ class HiveCatalogue(Catalogue):
     def all_schemas(self) -> list[str]:
         return sorted(row[0].strip("`") for row in self.connection.execute("SHOW DATABASES"))
 
-    def all_tables(self, schema: str) -> list[str]:
-        return self._shown(schema, "")
-
-    def has_table(self, schema: str, name: str) -> bool:
-        return name in self._shown(schema, f" LIKE {self.dialect.quoted(name)}")
-
-    def _shown(self, schema: str, which: str) -> list[str]:
-        rows = self.connection.execute(f"SHOW TABLES IN {self._named(schema)}{which}")
-        if self.connection.is_spark:
-            return sorted(name for _schema, name, is_temporary in rows if not is_temporary)
-        return sorted(row[0] for row in rows)
+    def all_tables(self, schema: str, name: str = "") -> list[str]:
+        which = f" LIKE {self.dialect.quoted(name)}" if name else ""
+        return sorted(self._shown(f"TABLES IN {self.named(schema)}{which}"))
 
     def views(self, schema: str) -> dict[str, str]:
-        rows = self.connection.execute(f"SHOW VIEWS IN {self._named(schema)}")
-        # Spark gives the schema, the name, and whether it is temporary.
-        names = [row[0] if len(row) == 1 else row[1] for row in rows if not any(row[2:3])]
-        return {name: self._definition(self._named(schema, name)) for name in names}
+        names = self._shown(f"VIEWS IN {self.named(schema)}")
+        return {name: self._definition(self.named(schema, name)) for name in names}
+
+    def _shown(self, what: str) -> list[str]:
+        """Spark gives the schema, the name, and whether it is temporary."""
+        rows = self.connection.execute(f"SHOW {what}")
+        return [row[0] if len(row) == 1 else row[1] for row in rows if not any(row[2:3])]
 
     def _definition(self, view: str) -> str:
         with unless_refused():
-            return "\n".join(row[0] for row in self.connection.execute(f"SHOW CREATE TABLE {view}"))
+            return "\n".join(self.first_column(f"SHOW CREATE TABLE {view}"))
         return ""
-
-    def _named(self, *parts: str) -> str:
-        return ".".join(self.dialect.render(build.name(part)) for part in parts)
 
     def search_path(self) -> list[str]:
         return [self.source.address.database.lower() or "default"]
@@ -122,10 +114,9 @@ def column_of(name: str, type_name: str, comment: str, loose: bool = False) -> C
     kind = _KINDS.get(
         re.split(r"[(<]| (?:collate|day|hour|minute|second)", type_name)[0], Kind.OTHER
     )
-    decimal = re.fullmatch(r"decimal\(\d+,(\d+)\)", type_name)
     loose = kind is Kind.TEXT and (loose or type_name.startswith("char") or "collate" in type_name)
     comment = "" if comment == "from deserializer" else comment.strip()
-    return ColumnInfo(name, kind, type_name, comment, int(decimal[1]) if decimal else None, loose)
+    return ColumnInfo(name, kind, type_name, comment, declared_scale(type_name), loose)
 
 
 def partition_of(path: str) -> dict[str, str | None]:

@@ -6,7 +6,7 @@ from typing import Any
 from pymysql.constants import FIELD_TYPE
 from sqlglot import exp
 
-from checks.base.columns import ColumnInfo, Kind
+from checks.base.columns import ColumnInfo, Kind, declared_scale
 from checks.engines.catalogue import Catalogue, TableName
 from checks.engines.mysql.connection import MySQLConnection
 from checks.sql import build
@@ -53,19 +53,12 @@ class MySQLCatalogue(Catalogue):
     system_schemas = frozenset({"information_schema", "mysql", "performance_schema", "sys"})
 
     def all_schemas(self) -> list[str]:
-        return sorted(name for (name,) in self.connection.execute("SHOW DATABASES"))
+        return sorted(self.first_column("SHOW DATABASES"))
 
-    def all_tables(self, schema: str) -> list[str]:
-        return self._shown(schema, "")
-
-    def has_table(self, schema: str, name: str) -> bool:
-        return name in self._shown(schema, f" LIKE {self.dialect.quoted(name)}")
-
-    def _shown(self, schema: str, which: str) -> list[str]:
-        rows = self.connection.execute(
-            f"SHOW FULL TABLES FROM {self.dialect.render(build.name(schema))}{which}"
-        )
-        return sorted(name for name, kind in rows if kind != "SEQUENCE")
+    def all_tables(self, schema: str, name: str = "") -> list[str]:
+        which = f" LIKE {self.dialect.quoted(name)}" if name else ""
+        rows = self.connection.execute(f"SHOW FULL TABLES FROM {self.named(schema)}{which}")
+        return sorted(table for table, kind in rows if kind != "SEQUENCE")
 
     def views(self, schema: str) -> dict[str, str]:
         rows = self.connection.execute(
@@ -100,13 +93,12 @@ class MySQLCatalogue(Catalogue):
 def _column(name: str, type_name: str, comment: str) -> ColumnInfo:
     word = re.split(r"\W", type_name)[0]
     kind = next((kind for words, kind in _KINDS.items() if word in words.split()), Kind.OTHER)
-    decimal = re.match(r"decimal\(\d+,(\d+)\)", type_name)
     return ColumnInfo(
         name,
         kind,
         type_name,
         comment,
-        scale=int(decimal[1]) if decimal else None,
+        scale=declared_scale(type_name),
         loose=kind is Kind.TEXT,
         takes_booleans=type_name in ("tinyint(1)", "bit(1)"),
     )

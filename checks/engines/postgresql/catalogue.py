@@ -95,19 +95,13 @@ class PostgreSQLCatalogue(Catalogue):
     def all_schemas(self) -> list[str]:
         return self.connection.schemas
 
-    def all_tables(self, schema: str) -> list[str]:
+    def all_tables(self, schema: str, name: str = "") -> list[str]:
+        if name:
+            return self._names(f"{_TABLES} AND relname = %s", schema, name)
         return self._names(f"{_TABLES} ORDER BY 1", schema)
 
-    def has_table(self, schema: str, name: str) -> bool:
-        return name in self._names(f"{_TABLES} AND relname = %s", schema, name)
-
     def partition_tables(self, schema: str) -> list[str]:
-        return self._names(
-            "SELECT relname FROM pg_catalog.pg_class c "
-            "JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace "
-            "WHERE nspname = %s AND relispartition",
-            schema,
-        )
+        return self._names(f"{_TABLES} AND relispartition", schema)
 
     def views(self, schema: str) -> dict[str, str]:
         rows = self.connection.query(

@@ -6,12 +6,11 @@ from typing import Any
 from snowflake.connector.constants import FIELD_ID_TO_NAME
 from sqlglot import exp
 
-from checks.base.columns import ColumnInfo, Kind
+from checks.base.columns import ColumnInfo, Kind, declared_scale
 from checks.base.errors import CheckError
 from checks.base.language import _
 from checks.engines.catalogue import Catalogue, TableName
 from checks.engines.snowflake.connection import SnowflakeConnection
-from checks.sql import build
 from checks.sql.build import Sql
 
 _KINDS = {
@@ -56,18 +55,15 @@ class SnowflakeCatalogue(Catalogue):
         return super().find_table(*parts)
 
     def all_schemas(self) -> list[str]:
-        return sorted(self._shown(f"TERSE SCHEMAS IN DATABASE {self._named()}"))
+        return sorted(self._shown(f"TERSE SCHEMAS IN DATABASE {self.named()}"))
 
-    def all_tables(self, schema: str) -> list[str]:
-        return sorted(self._shown(f"TERSE OBJECTS IN SCHEMA {self._named(schema)}"))
-
-    def has_table(self, schema: str, name: str) -> bool | None:
-        """A filter too may see only the first rows, so a miss proves nothing."""
-        alike = f"TERSE OBJECTS LIKE {self.dialect.quoted(name)} IN SCHEMA {self._named(schema)}"
-        return name in self._shown(alike) or None
+    def all_tables(self, schema: str, name: str = "") -> list[str]:
+        """A filter too may see only the first rows. After a miss, the whole list is asked for."""
+        which = f" LIKE {self.dialect.quoted(name)}" if name else ""
+        return sorted(self._shown(f"TERSE OBJECTS{which} IN SCHEMA {self.named(schema)}"))
 
     def views(self, schema: str) -> dict[str, str]:
-        shown = self._shown(f"VIEWS IN SCHEMA {self._named(schema)}")
+        shown = self._shown(f"VIEWS IN SCHEMA {self.named(schema)}")
         return {name: row["text"] or "" for name, row in shown.items()}
 
     def search_path(self) -> list[str]:
@@ -104,9 +100,8 @@ class SnowflakeCatalogue(Catalogue):
         parts = super()._new_name(typed)
         return parts if typed.endswith('"') else [*parts[:-1], self.dialect.new_name(parts[-1])]
 
-    def _named(self, *parts: str) -> str:
-        names = (self.database_name, *parts)
-        return ".".join(self.dialect.render(build.name(name)) for name in names)
+    def named(self, *parts: str) -> str:
+        return super().named(self.database_name, *parts)
 
     def _shown(self, what: str) -> dict[str, dict[str, Any]]:
         """The rows by name. They come in the order of their names, a page at a time."""
@@ -130,8 +125,7 @@ def _type_name(described: Any) -> str:
 
 def _column(name: str, declared: str, comment: str, may_be_collated: bool = False) -> ColumnInfo:
     kind = _KINDS.get(re.split("[( ]", declared)[0], Kind.OTHER)
-    digits = re.fullmatch(r"NUMBER\(\d+,(\d+)\)", declared)
-    scale = int(digits[1]) if digits else None
+    scale = declared_scale(declared)
     loose = kind is Kind.TEXT and (may_be_collated or " COLLATE " in declared)
     if scale == 0:
         return ColumnInfo(name, Kind.INTEGER, declared, comment)

@@ -30,17 +30,10 @@ class SQLiteCatalogue(Catalogue):
         self.connection.execute("PRAGMA schema_version")  # Fails if the file is no database.
         return ["main"]
 
-    def all_tables(self, schema: str) -> list[str]:
-        return self._tables_where("1")
-
-    def has_table(self, schema: str, name: str) -> bool:
-        return name in self._tables_where(f"name = {self.dialect.quoted(name)}")
-
-    def _tables_where(self, test: str) -> list[str]:
-        rows = self.connection.execute(
-            f"SELECT name FROM sqlite_master WHERE type IN ('table', 'view') AND {test}"
-        )
-        return sorted(name for (name,) in rows if not name.startswith("sqlite_"))
+    def all_tables(self, schema: str, name: str = "") -> list[str]:
+        which = f" AND name = {self.dialect.quoted(name)}" if name else ""
+        sql = f"SELECT name FROM sqlite_master WHERE type IN ('table', 'view'){which}"
+        return sorted(each for each in self.first_column(sql) if not each.startswith("sqlite_"))
 
     def views(self, schema: str) -> dict[str, str]:
         rows = self.connection.execute("SELECT name, sql FROM sqlite_master WHERE type = 'view'")

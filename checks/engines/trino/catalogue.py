@@ -7,7 +7,7 @@ from functools import cached_property
 
 from sqlglot import exp
 
-from checks.base.columns import ColumnInfo, Kind
+from checks.base.columns import ColumnInfo, Kind, declared_scale
 from checks.base.errors import SourceError, suggestion
 from checks.base.language import _
 from checks.engines.catalogue import Catalogue, TableName
@@ -63,24 +63,20 @@ class TrinoCatalogue(Catalogue):
     def all_schemas(self) -> list[str]:
         if not self.catalog:
             return self.connection.schemas
-        return self._names("SHOW SCHEMAS FROM", self.catalog)
+        return sorted(self.first_column(f"SHOW SCHEMAS FROM {self.named(self.catalog)}"))
 
-    def all_tables(self, schema: str) -> list[str]:
-        return self._names("SHOW TABLES FROM", self.database_name, schema)
-
-    def has_table(self, schema: str, name: str) -> bool:
+    def all_tables(self, schema: str, name: str = "") -> list[str]:
         """SHOW TABLES LIKE would have the connector list them all."""
-        tables = TableName("information_schema", "tables", catalog=self.database_name)
-        rows = self.connection.execute(
-            f"SELECT table_name FROM {self.full_name(tables)} WHERE table_schema = "
-            f"{self.dialect.quoted(schema)} AND table_name = {self.dialect.quoted(name)}"
+        which = f" AND table_name = {self.dialect.quoted(name)}" if name else ""
+        return self.first_column(
+            f"SELECT table_name FROM {self.named(self.database_name)}.information_schema.tables "
+            f"WHERE table_schema = {self.dialect.quoted(schema)}{which} ORDER BY 1"
         )
-        return any(found == name for (found,) in rows)
 
     def views(self, schema: str) -> dict[str, str]:
-        views = TableName("information_schema", "views", catalog=self.database_name)
         rows = self.connection.execute(
-            f"SELECT table_name, view_definition FROM {self.full_name(views)} "
+            "SELECT table_name, view_definition "
+            f"FROM {self.named(self.database_name)}.information_schema.views "
             f"WHERE table_schema = {self.dialect.quoted(schema)}"
         )
         return {name: sql or "" for name, sql in rows}
@@ -137,23 +133,24 @@ class TrinoCatalogue(Catalogue):
 
     @cached_property
     def _catalogs(self) -> list[str]:
-        return self._names("SHOW CATALOGS")
+        return self.first_column("SHOW CATALOGS")
 
     def _describe(self, table: TableName) -> list[Row]:
         if table not in self._descriptions:
             self._descriptions[table] = self.connection.execute(f"DESCRIBE {self.full_name(table)}")
         return self._descriptions[table]
 
-    def _names(self, command: str, *parts: str) -> list[str]:
-        name = ".".join(self.dialect.render(build.name(part)) for part in parts)
-        return sorted(row[0] for row in self.connection.execute(f"{command} {name}"))
-
 
 def _column(name: str, type_name: str, comment: str | None = "") -> ColumnInfo:
     kind = _KINDS.get(re.sub(r"(?s)\(.*\)", "", type_name), Kind.OTHER)
-    decimal = re.fullmatch(r"decimal\(\d+, ?(\d+)\)", type_name)
-    scale = int(decimal[1]) if decimal else None
-    return ColumnInfo(name, kind, type_name, comment or "", scale, type_name.startswith("char"))
+    return ColumnInfo(
+        name,
+        kind,
+        type_name,
+        comment or "",
+        declared_scale(type_name),
+        type_name.startswith("char"),
+    )
 
 
 def _end(written: str | None, kind: Kind) -> int | date | None:

@@ -20,7 +20,7 @@ class TwoCatalogs(Catalogue):
 
     search_path = all_schemas
 
-    def all_tables(self, schema):
+    def all_tables(self, schema, name=""):
         return TABLES[self.catalog]
 
     def other_catalog(self, name):

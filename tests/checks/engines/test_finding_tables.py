@@ -20,7 +20,12 @@ def catalogue(warehouse):
     with Session({"default": warehouse.source()}) as session:
         found = session.engine("default").catalogue
         found.listed, all_tables = [], found.all_tables
-        found.all_tables = lambda schema: found.listed.append(schema) or all_tables(schema)
+
+        def noting(schema, name=""):
+            found.listed += [] if name else [schema]
+            return all_tables(schema, name)
+
+        found.all_tables = noting
         yield found
 
 

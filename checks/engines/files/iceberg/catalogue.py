@@ -12,7 +12,7 @@ import requests
 from pyiceberg import exceptions
 from pyiceberg.table import Table
 
-from checks.base.errors import CheckError, SourceError, SourceUnavailableError
+from checks.base.errors import CheckError, SourceError, SourceUnavailableError, unless_refused
 from checks.base.language import _
 from checks.engines.catalogue import TableName
 from checks.engines.duckdb.transfer import DuckDBTransfer
@@ -105,19 +105,16 @@ class IcebergCatalogue(FilesCatalogue):
                     waiting += set(self._catalog.list_namespaces(namespace)) - found
         return sorted(map(".".join, found))
 
-    def all_tables(self, schema: str) -> list[str]:
+    def all_tables(self, schema: str, name: str = "") -> list[str]:
         with self._asking(CheckError):
             return sorted(each[-1] for each in self._catalog.list_tables(schema))
 
     def has_table(self, schema: str, name: str) -> bool | None:
         """By loading it, which the run does next in any case."""
-        try:
+        with unless_refused():
             self._listing(self._as_files(TableName(schema, name)))
-        except SourceError:
-            raise
-        except CheckError:
-            return None
-        return True
+            return True
+        return None
 
     def search_path(self) -> list[str]:
         return self.schemas if len(self.schemas) == 1 else ["default"]

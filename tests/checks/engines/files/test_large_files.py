@@ -6,7 +6,7 @@ from datetime import date
 import pytest
 
 from checks.base.errors import CheckError
-from checks.engines.files import statistics
+from checks.engines import statistics
 from checks.engines.files.text import column_types, line_pattern, lines
 from checks.engines.files.text.spellings import SPELLINGS
 from tests.support.rules import duplicates, metric, outliers
