@@ -95,7 +95,7 @@ def many_rules(workspace: Workspace) -> list[Limit]:
     tables = workspace.sized(100) * 10
     few, many = seconds(tables // 10), seconds(tables)
     return [
-        Limit(f"{tables * len(_RULES):,} rules on {tables:,} tables", many, 0.035 * tables),
+        Limit(f"{tables * len(_RULES):,} rules on {tables:,} tables", many, 0.015 * tables),
         Limit("against a tenth of them", many / few, 12, "times"),
     ]
 

@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta
 from typing import Any
 
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Exists, OuterRef
 from django.dispatch import receiver
 
 from checks.run.history import earliest_needed
@@ -21,7 +21,7 @@ from monitor.models import (
     TaskInstance,
 )
 from monitor.rules.rules import checks_of
-from monitor.runs.history import as_stored
+from monitor.runs.history import as_stored, points
 from monitor.scores.scoring import TREND_DAYS
 from projects.store.pruning import delete_gradually, pruning
 
@@ -56,13 +56,12 @@ def prune_increments_and_days(before: datetime, **signal: Any) -> None:
 
 def _prune_results(monitored: MonitoredObject, before: datetime) -> None:
     old = Result.objects.filter(run__object=monitored, run__finished_at__lt=before)
-    unneeded = [old.filter(rule=None)]
     rules = list(monitored.rules.whole().select_related("latest"))
+    needed = {rule.latest_id for rule in rules}
     for rule, check in zip(rules, checks_of(monitored, rules), strict=True):
-        needed = Q(pk=rule.latest_id)
         if rule.latest and rule.latest.at:
             newest = min(rule.latest.at, rule.latest.run.created_at.replace(tzinfo=None))
             start = as_stored(earliest_needed(check, newest))
-            needed |= Q(in_history=True, fingerprint=check.fingerprint, period__gte=start)
-        unneeded.append(old.filter(rule=rule).exclude(needed))
-    delete_gradually(*unneeded)
+            recent = points(rule, check).filter(period__gte=start, run__finished_at__lt=before)
+            needed.update(recent.values_list("pk", flat=True))
+    delete_gradually(old, sparing=needed)

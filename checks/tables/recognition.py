@@ -139,6 +139,8 @@ def _layout(column: ColumnInfo, values: Sequence[str]) -> str | None:
 
 
 def _is_in(value: str, form: str) -> bool:
+    if not (len(value) > 4 and value[:4].isdigit()):  # `strptime` compiles each form anew.
+        return False
     try:
         moment = datetime.strptime(value, form)
     except ValueError:

@@ -1,9 +1,8 @@
 """Deleting old history. Each app says what of its own can go."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from datetime import datetime, timedelta
-from itertools import chain
 from typing import Any
 
 from django.conf import settings
@@ -29,11 +28,12 @@ def prune(now: datetime) -> None:
     pruning.send(None, now=now, before=now - timedelta(days=settings.WEIR_HISTORY_DAYS))
 
 
-def delete_gradually(rows: QuerySet[Any], *more: QuerySet[Any], dependents_each: int = 0) -> None:
-    """In short transactions, so that other writers get their turn. All are of one model."""
+def delete_gradually(
+    rows: QuerySet[Any], *, sparing: Container[Any] = (), dependents_each: int = 0
+) -> None:
+    """In short transactions, so that other writers get their turn. `sparing` holds keys."""
     at_once = math.ceil(_ROWS_AT_ONCE / (1 + dependents_each))
-    # In the order in which they lie, so that each page of the store is written once.
-    keys = sorted(chain.from_iterable(map(_keys, (rows, *more))))
+    keys = [key for key in _keys(rows) if key not in sparing]
     for some in _split(keys, at_once):
         with transaction.atomic():
             _delete(rows.model, some, origin=rows)
@@ -64,15 +64,16 @@ def _delete(model: type[models.Model], keys: list[Any], origin: QuerySet[Any]) -
         if each.on_delete is models.SET_NULL:
             referring.update(**{name: None})
             continue
-        for some in _split(sorted(_keys(referring)), _ROWS_AT_ONCE):
+        for some in _split(_keys(referring), _ROWS_AT_ONCE):
             _delete(referring.model, some, origin)
     table, key = (connection.ops.quote_name(str(each)) for each in (meta.db_table, meta.pk.column))
     with connection.cursor() as cursor:
         cursor.execute(f"DELETE FROM {table} WHERE {key} IN ({listed.sql})", keys)
 
 
-def _keys(rows: QuerySet[Any]) -> Iterator[Any]:
-    return iter(rows.order_by().values_list("pk", flat=True))
+def _keys(rows: QuerySet[Any]) -> list[Any]:
+    """In the order in which the rows lie, so that each page of the store is written once."""
+    return sorted(rows.order_by().values_list("pk", flat=True))
 
 
 def _split(keys: list[Any], size: int) -> Iterator[list[Any]]:
