@@ -1,6 +1,6 @@
-"""Which runs may follow a run: taking them from the queue, and giving them back."""
+"""Which runs may follow a run, and taking them from the queue."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from datetime import datetime, timedelta
 from itertools import accumulate, takewhile
 
@@ -64,14 +64,3 @@ def claim_others(lead: Run, most: int, slow: timedelta, now: datetime) -> list[R
         start = {"started_at": now, "log": Run().logged(now, "started")}
         Run.take_untried(runs, now, unfinished_starts=1, waits_for_id=None, **start)
     return runs
-
-
-def give_back(runs: Sequence[Run], *, were_tried: bool) -> None:
-    """To their places in the queue. One that was tried follows no other run again."""
-    if not (claimed := [run for run in runs if run.attempt]):
-        return
-    place = {"state": State.QUEUED, "due_at": F("created_at"), "dispatch_at": F("created_at")}
-    with transaction.atomic():
-        limit_stall()
-        held = Run.objects.filter(pk__in=[run.pk for run in Run.still_held(claimed)])
-        held.update(attempt=int(were_tried), unfinished_starts=0, started_at=None, log=[], **place)

@@ -76,7 +76,7 @@ def finish_with_followers(lead: Attempt, reader: Reader, seconds: float) -> None
     left = [run for run in followers.taken if run not in ended]
     for were_tried in (True, False):
         some = [run for run in left if (run in followers.tried) == were_tried]
-        choosing.give_back(some, were_tried=were_tried)
+        Run.give_back(some, were_tried=were_tried, started_at=None, log=[])
     if not stored:
         finish_runs([lead], timezone.now())
 

@@ -147,13 +147,13 @@ def inspected_together(
     objects: Sequence[tuple[Selection, DataObject | None, bool]],
     now: datetime,
     seconds: float,
-) -> dict[int, tuple[Json, list[tuple[Json, bool]], Json | None]]:
-    """By position, `inspected` and `first_feed` of those that end in time and with no error.
+) -> list[tuple[Json, list[tuple[Json, bool]], Json | None] | None]:
+    """`inspected` and `first_feed` of as many as there is time for, or None if it failed.
 
     Each comes with its description, if it may be a feed, and with whether to find its partitions.
     """
-    found, end = {}, time.monotonic() + seconds
-    for position, (selection, described, finds_partitions) in enumerate(objects):
+    found, end = [], time.monotonic() + seconds
+    for selection, described, finds_partitions in objects:
         at, feed, outcome = now.replace(tzinfo=None), None, None
         with suppress(CheckError):
             fields, partitions = inspected(
@@ -164,10 +164,10 @@ def inspected_together(
                 zone = ZoneInfo(described.timezone) if described.timezone else now.tzinfo
                 feed = first_feed(session, described, guesses, now.astimezone(zone))
             outcome = fields, partitions, feed
-        if time.monotonic() > end:
+        is_late = time.monotonic() > end
+        found.append(None if is_late else outcome)
+        if is_late:
             break
-        if outcome:
-            found[position] = outcome
     return found
 
 

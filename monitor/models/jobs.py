@@ -10,7 +10,7 @@ from celery import current_app
 from django.db import models, transaction
 
 from monitor.models.sources import Source
-from projects.jobs.jobs import Job, State, done_at
+from projects.jobs.jobs import Job, State, done_at, limit_stall
 from projects.models import Project
 
 # After this many workers died on a job, it is taken to be what kills them.
@@ -80,6 +80,18 @@ class WarehouseJob(Job):
             # Locked in the order in which a worker ends several, or each could wait for the other.
             list(unfinished.select_for_update(of=["self"]).order_by("pk").values_list("pk"))
             return unfinished.update(**done_at(now), is_cancelled=True)
+
+    @classmethod
+    def give_back(cls, jobs: Sequence[Self], *, were_tried: bool = True, **fields: Any) -> None:
+        """Undo `take_untried`. Those that were tried can next be taken only on their own."""
+        if not jobs:
+            return
+        since = models.F("created_at")
+        queued = {"state": State.QUEUED, "due_at": since, "dispatch_at": since}
+        with transaction.atomic():
+            limit_stall()
+            held = cls._default_manager.filter(pk__in=[job.pk for job in cls.still_held(jobs)])
+            held.update(attempt=int(were_tried), unfinished_starts=0, **queued, **fields)
 
     @property
     def status(self) -> str:

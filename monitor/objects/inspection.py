@@ -25,7 +25,7 @@ from projects.store import bulk
 from projects.store.storable import storable
 
 # An inspection that ends this soon goes on to others of its source, over one connection.
-_QUICK_SECONDS, _MOST_OTHERS, _SECONDS_FOR_OTHERS = 0.5, 50, 2
+_QUICK_SECONDS, _MOST_OTHERS, _SECONDS_FOR_OTHERS = 0.5, 150, 2
 
 
 def request(monitored: MonitoredObject, now: datetime, *, finds_partitions: bool = True) -> None:
@@ -67,17 +67,17 @@ def execute(job: Inspection, reader: Reader) -> None:
     guesses = [keys for keys, is_declared in partitions if not is_declared]
     feed = _first_feed(job.object, reader, guesses, now)
     others = _take_others(job) if time.monotonic() < began + _QUICK_SECONDS else []
-    found = _read_together(others, reader, now) if others else {}
+    found = _read_together(others, reader, now) if others else []
     unknown = [each.object for each in (job, *others) if not each.object.columns]
     learnt = {job: (fields, partitions, feed)}
-    for position, (other_fields, other_partitions, other_feed) in found.items():
-        learnt[others[position]] = other_fields | {"problem": ""}, other_partitions, other_feed
+    for other, outcome in zip(others, found, strict=False):
+        if outcome:
+            learnt[other] = outcome[0] | {"problem": ""}, outcome[1], outcome[2]
     with transaction.atomic():
         limit_stall()
         _store(learnt)
-        for other in others:
-            if other not in learnt:
-                other.defer(other.created_at)
+        Inspection.give_back([each for each in others[: len(found)] if each not in learnt])
+        Inspection.give_back(others[len(found) :], were_tried=False)
         if any(each.columns for each in unknown):  # It is new, and its views may be too.
             view_scans.request(job.object, timezone.now())
 
@@ -95,7 +95,7 @@ def _take_others(job: Inspection) -> list[Inspection]:
     return others
 
 
-def _read_together(jobs: Sequence[Inspection], reader: Reader, now: datetime) -> dict[int, Any]:
+def _read_together(jobs: Sequence[Inspection], reader: Reader, now: datetime) -> list[Any]:
     is_upload, objects = jobs[0].object.is_upload, []
     for job in jobs:
         described = DataObject.model_validate(job.object.spec)
@@ -105,7 +105,7 @@ def _read_together(jobs: Sequence[Inspection], reader: Reader, now: datetime) ->
     with suppress(CheckError):
         local = now.astimezone(reader.project.zone)
         return impatient.read(reads.inspected_together, objects, local, _SECONDS_FOR_OTHERS)
-    return {}
+    return [None] * len(jobs)
 
 
 def _first_feed(

@@ -47,7 +47,7 @@ def test_one_job_inspects_them_and_leaves_a_failure_to_its_own(add_tables, monke
     assert learnt() == together
 
 
-def test_those_that_there_was_no_time_for_are_inspected_alone(add_tables, monkeypatch):
+def test_those_that_there_was_no_time_for_are_inspected_later(add_tables, monkeypatch):
     monkeypatch.setattr(inspection, "_SECONDS_FOR_OTHERS", 0)
     add_tables()
 
