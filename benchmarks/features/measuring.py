@@ -20,7 +20,7 @@ SUBJECTS = {
 def measure(features: Sequence[Feature], workspace: Workspace) -> list[str]:
     """Work that grows as its input does takes at most ten times the usual CPU time."""
     names = {each.grows_with for each in features} - {""}
-    large = {name: workspace.sized(getattr(LARGE, name)) for name in names}
+    large = {n: max(workspace.sized(getattr(LARGE, n)), getattr(SMALL, n)) for n in names}
     usual = {name: max(count // 10, getattr(SMALL, name)) for name, count in large.items()}
     costs = [_costs(features, workspace, replace(SMALL, **each)) for each in ({}, usual, large)]
     lines = [
