@@ -26,8 +26,9 @@ def wait_until(delivery: Delivery, items: Sequence[Item], now: datetime) -> date
         return None
     if any(item.kind != "alarm" or not item.incident for item in items):
         return None
-    folding = Folding(delivery.channel.project, is_for_alarms=True)
-    if not (related := _related(folding, items)):
+    incidents = [item.incident for item in items if item.incident and not item.withheld]
+    folding = Folding(delivery.channel.project, alarms=incidents)
+    if not (related := _related(folding, incidents)):
         return None
     if not related.isdisjoint(folding.lineage.being_checked()):
         return min(now + _LOOK_EVERY, latest)
@@ -46,9 +47,8 @@ def wait_until(delivery: Delivery, items: Sequence[Item], now: datetime) -> date
     return None
 
 
-def _related(folding: Folding, items: Sequence[Item]) -> set[Hashable]:
+def _related(folding: Folding, incidents: Sequence[Incident]) -> set[Hashable]:
     """What is above and below their tables, and below the tables that they are folded under."""
-    incidents = [item.incident for item in items if item.incident and not item.withheld]
     leads = folding.leads((each, "") for each in incidents)
     tops = {folding.node(lead or each) for each, lead in zip(incidents, leads, strict=True)}
     linked = folding.lineage.linked(set(filter(None, tops)))
@@ -65,7 +65,7 @@ class _Alarm:
 def folded(project: Project, items: Sequence[Item], notices: Sequence[Notice]) -> Sequence[Notice]:
     """All of the items' notices, each table's followed by those that are folded under it."""
     dated = [(i.incident, n.date) for i, n in zip(items, notices, strict=True) if i.incident]
-    folding = Folding(project, is_for_alarms=True)
+    folding = Folding(project, alarms=[incident for incident, _date in dated])
     if items[0].kind != "alarm" or not dated or not folding.lineage:
         return notices
     leads = iter(folding.leads(dated))

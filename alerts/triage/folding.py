@@ -4,9 +4,12 @@ Nothing here is stored, so folding cannot change an incident, an alarm or a gate
 """
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
+
+from django.db.models import Value
+from django.db.models.functions import Concat, Left, StrIndex
 
 from alerts.models import Failure, Incident
 from alerts.triage.lineage import Lineage, lineage_of
@@ -27,13 +30,14 @@ class _Failing(NamedTuple):
 class Folding:
     """A project's open incidents as they are when it is first asked."""
 
-    def __init__(self, project: Project, *, is_for_alarms: bool = False) -> None:
-        self._project, self._is_for_alarms = project, is_for_alarms
+    def __init__(self, project: Project, *, alarms: Sequence[Incident] | None = None) -> None:
+        """Given the incidents of a message's alarms, it knows the leads of only those."""
+        self._project, self._alarms = project, alarms
         self._leads: dict[str, dict[Hashable, _Failing]] = {}
 
     @cached_property
     def lineage(self) -> Lineage:
-        return lineage_of(self._project, may_be_kept=self._is_for_alarms)
+        return lineage_of(self._project, may_be_kept=self._alarms is not None)
 
     def node(self, incident: Incident) -> Hashable | None:
         return self.lineage.node(incident.within)
@@ -90,6 +94,10 @@ class Folding:
         if not self.lineage:
             return {}
         incidents = self._project.incidents.open().filter(is_outage=False)
+        if self._alarms is not None:
+            above = self.lineage.subjects_above(set(filter(None, map(self.node, self._alarms))))
+            within = Left("cause", StrIndex(Concat("cause", Value(" ")), Value(" ")) - 1)
+            incidents = incidents.alias(inside=within).filter(inside__in=above)
         failures = Failure.objects.filter(incident__in=incidents, ended_at=None).exclude(date="")
         rows = failures.order_by("-incident__is_strong", "-incident__severity", "incident_id")
         fields = "incident", "incident__cause", "date", "incident__stored_policy__is_hourly"

@@ -125,6 +125,11 @@ class Graph:
         """All that is upstream or downstream of any of them."""
         return {*steps_from(nodes, "parents"), *steps_from(nodes, "children")}
 
+    def subjects_above(self, nodes: Collection[Node]) -> set[str]:
+        """Of the objects that monitor them, or anything upstream."""
+        above = {*nodes, *steps_from(nodes, "parents")}
+        return {MonitoredObject.subject_of(pk) for node in above for pk in node.objects}
+
     def furthest_upstream(self, failing: Sequence[Node]) -> dict[Node, Node]:
         """For each node below one of these, the one with none of the others above it.
 

@@ -6,7 +6,8 @@ import re
 
 import pytest
 
-from alerts.models import Item
+from alerts.models import Incident, Item
+from alerts.triage.folding import Folding
 from monitor.models import Run
 from tests.support.alerts import BAD, mend
 from tests.support.console import work, work_on
@@ -61,6 +62,16 @@ def test_lists_lead_with_the_table_furthest_upstream(api, pages, monitor, run):
     assert "orders filled on orders</a>" in pages.get(f"{INBOX}{incidents['daily']['id']}/").text
     assert lines(pages, "?q=daily") == [(["daily"], [])]
     assert "orders filled on orders</a>" in pages.get(f"{INBOX}?q=daily").text
+
+
+def test_a_message_reads_only_the_failures_of_its_tables_and_those_above(monitor, run):
+    run(monitor(*TABLES))
+    incidents = {each.target: each for each in Incident.objects.all()}
+
+    folding = Folding(incidents["clean"].project, alarms=[incidents["clean"]])
+
+    assert folding.lead_id(incidents["clean"]) == incidents["orders"].pk
+    assert folding.heads == {incidents["clean"].cause: incidents["orders"].cause}
 
 
 def test_what_still_fails_unfolds_when_the_table_above_recovers(api, pages, shop, monitor, run):
