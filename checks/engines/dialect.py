@@ -204,6 +204,10 @@ class Dialect:
         """A trim of any of several characters."""
         return trim
 
+    def utf8_length(self, text: Sql) -> Sql:
+        """In bytes."""
+        return exp.ByteLength(this=text)
+
     def from_googlesql(self, node: Sql) -> Sql:
         """A part of a GoogleSQL tree, rewritten if sqlglot would lose its meaning here."""
         return node
@@ -223,6 +227,11 @@ class Dialect:
         """The value in a form that is equal only to the very same value."""
         needs_text = column.loose or column.kind in PRINTED
         return self.exact_text(value, column) if needs_text else value
+
+    def fetchable(self, value: Sql, column: ColumnInfo) -> Sql:
+        """A nested value in a form to group by that the driver returns as text."""
+        key = self.comparable(value, column)
+        return self.as_text(key) if self.has_text(column) else key
 
     def window_key(self, value: Sql, column: ColumnInfo) -> Sql:
         """The value in a form that only the very same value shares a PARTITION BY with."""
@@ -288,6 +297,10 @@ class Dialect:
     def count(self, condition: Sql) -> Sql:
         """An aggregate: the rows that meet the condition."""
         return build.count(condition)
+
+    def count_values(self, value: Sql, column: ColumnInfo) -> Sql:
+        """An aggregate: the values that are not NULL."""
+        return exp.Count(this=value)
 
     def sums(self, value: Sql, column: ColumnInfo) -> list[tuple[Sql, int]]:
         """Aggregates that make up the sum, each with what to multiply it by."""

@@ -68,7 +68,7 @@ class ByKey:
         totals: dict[str, Sql] = {}
         if self.last:
             words, distinct = self.last.parts()
-            keys, totals = keys | words, {_FILLED: exp.Count(this=self.last.column.sql)}
+            keys, totals = keys | words, {_FILLED: self.last.column.count()}
             totals[_DISTINCT] = distinct
         statement = Statement.over_groups(scan, requests[0].only, keys, totals)
         for request in requests:

@@ -124,7 +124,7 @@ def _aggregate(statement: Statement, metric: Aggregate, only: Sql | None) -> Rea
         return lambda row: Reading(Fraction(rows(row)), rows(row))
     parts = [(column, build.only(column.sql, only)) for column in metric.columns]
     is_counted = metric.function in ("count", "avg")
-    counts = [statement.whole(exp.Count(this=values)) for _column, values in parts if is_counted]
+    counts = [statement.whole(column.count(values)) for column, values in parts if is_counted]
     if metric.function == "count":
         return lambda row: Reading(Fraction(sum(count(row) for count in counts)), rows(row))
     # Engines round an average, each in its own way. A sum over a count is exact.

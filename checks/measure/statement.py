@@ -134,4 +134,5 @@ class Statement:
         value = condition.this
         column = self.scan.table.columns.get(value.name) if isinstance(value, exp.Column) else None
         # In PostgreSQL a record whose fields are all NULL is NULL, and is counted all the same.
-        return value if column and column.kind is not Kind.STRUCT else None
+        # In Snowflake JSON's null is not NULL, and is not counted.
+        return value if column and column.kind not in (Kind.STRUCT, Kind.JSON) else None

@@ -114,7 +114,7 @@ def _listable(column: Column, sample: Counter[Any]) -> list[str]:
 
 def _totals(column: Column) -> Items:
     engine, info = column.engine, column.info
-    items: Items = {"rows": build.count(), "filled": exp.Count(this=column.sql)}
+    items: Items = {"rows": build.count(), "filled": column.count()}
     if info.kind in NUMERIC:
         odd = column.not_a_number()
         numbers = build.only(column.sql, odd and build.negate(odd))

@@ -62,9 +62,10 @@ class Column:
     def fetchable_key(self) -> Sql:
         """The key in a form that every driver can return. Python's times end in the year 9999."""
         kind, is_instant = self.info.kind, self.info.kind is Kind.INSTANT
+        if kind in NESTED:
+            return self.dialect.fetchable(self.sql, self.info)
         key = self.wall_clock(ZoneInfo("UTC")) if is_instant else self.key
-        is_odd = kind in TEMPORAL | NESTED | {Kind.TIME, Kind.INTERVAL}
-        return self.dialect.as_text(key) if is_odd and self.dialect.has_text(self.info) else key
+        return self.dialect.as_text(key) if kind in TEMPORAL | {Kind.TIME, Kind.INTERVAL} else key
 
     def derived(self, sql: Sql, kind: Kind, type_name: str, scale: int | None = None) -> "Column":
         """The same values in another type."""
@@ -144,6 +145,10 @@ class Column:
     def matches(self, pattern: str) -> Sql:
         regex.check_syntax(pattern)
         return self.dialect.matches(self.text, pattern)
+
+    def count(self, values: Sql | None = None) -> Sql:
+        """An aggregate: how many of its values, or of these among them, are not NULL."""
+        return self.dialect.count_values(values or self.sql, self.info)
 
     def not_a_number(self) -> Sql | None:
         return self.dialect.not_a_number(self.sql, self.info)

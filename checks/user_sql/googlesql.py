@@ -211,6 +211,8 @@ def _portable(node: Sql, engine: Engine) -> Sql:
         return exact
     if isinstance(node, exp.Length):  # Of text, in characters.
         return exp.Length(this=node.this)
+    if isinstance(node, exp.ByteLength) and node.this.is_type(*exp.DataType.TEXT_TYPES):
+        return engine.dialect.utf8_length(node.this)
     if isinstance(node, exp.Trim) and len(node.text("expression")) > 1:
         return engine.dialect.trim_any(node)
     is_read_from = isinstance(node.parent, exp.From | exp.Join) and node.arg_key == "this"

@@ -117,6 +117,9 @@ class ClickHouseDialect(Dialect):
     def as_text(self, value: Sql) -> Sql:
         return build.call("toString", value)
 
+    def utf8_length(self, text: Sql) -> Sql:
+        return build.call("length", text)
+
     def from_googlesql(self, node: Sql) -> Sql:
         return googlesql.rewritten(node)
 

@@ -19,6 +19,8 @@ def _of_others(node: Sql) -> Sql | None:
     is_of_text = isinstance(node, exp.Cast) and node.this.is_type(*exp.DataType.TEXT_TYPES)
     if is_of_text and node.args["to"].is_type("date") and not _is_checked(node):
         return _read_date(node.this, "%Y-%m-%d", or_null=isinstance(node, exp.TryCast))
+    if isinstance(node, exp.TryCast) and node.to.is_type("timestamp", "timestamptz"):
+        return _timestamp(node.this)  # It would lose the fraction, and be in the server's zone.
     if isinstance(node, exp.Date) and not node.expressions:
         return build.cast(node.this, exp.DType.DATE)
     return None

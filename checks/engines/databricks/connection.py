@@ -29,6 +29,8 @@ _MOST_SECONDS = 2 * 24 * 3600
 # A stopped warehouse answers 503 while it starts, which can take minutes.
 _STARTING_SECONDS = 600
 _NO_TAGS = re.compile(r"(?i)Configuration query_tags is not available")
+# These have the state of a mistake in the statement, but quote a value from a row.
+_OF_A_VALUE = re.compile(r"\[(INVALID_FORMAT|INCONSISTENT_BEHAVIOR_CROSS_VERSION)")
 _REFUSED = re.compile(r"\b40[0134]\b|(?i:invalid (access )?token|credential|certificate)")
 
 
@@ -133,7 +135,7 @@ class DatabricksConnection(Connection):
             return lost(reason)
         # A quoted value could spell out a state too, so all that are found must agree.
         classes = set(re.findall(r"SQLSTATE: (\w\w)", whole))
-        if classes and classes <= {"0A", "3F", "42"}:
+        if classes and classes <= {"0A", "3F", "42"} and not _OF_A_VALUE.search(whole):
             return says("Databricks", reason)
         named = re.match(r"\[([A-Z_.]+)]", whole)
         if classes and classes <= {"08", "40"}:

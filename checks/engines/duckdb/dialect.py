@@ -53,6 +53,9 @@ class DuckDBDialect(Dialect):
     def comparable(self, value: Sql, column: ColumnInfo) -> Sql:
         return _normalised(value) if column.kind is Kind.JSON else super().comparable(value, column)
 
+    def utf8_length(self, text: Sql) -> Sql:
+        return build.call("strlen", text)
+
     def exact_text(self, value: Sql, column: ColumnInfo) -> Sql:
         if column.kind is Kind.TEXT and column.loose:
             return exp.Collate(this=value, expression=build.name("binary"))

@@ -102,7 +102,8 @@ class HiveCatalogue(Catalogue):
 
     def _describe(self, table: TableName) -> list[tuple[str, str, str]]:
         rows = self.connection.execute(f"DESCRIBE {self.full_name(table)}")
-        return [(name.rstrip(), (kind or "").strip(), note or "") for name, kind, note in rows]
+        cells = (row[:3] for row in rows)  # Databricks says that it may add columns.
+        return [(name.rstrip(), (kind or "").strip(), note or "") for name, kind, note in cells]
 
 
 def _is_column(row: tuple[str, str, str]) -> bool:

@@ -124,6 +124,9 @@ class MySQLDialect(Dialect):
         written = only_newline_ends_a_line + regex.spelled_out(pattern)
         return exp.RegexpLike(this=text, expression=build.text(written))
 
+    def utf8_length(self, text: Sql) -> Sql:
+        return build.call("OCTET_LENGTH", self.as_text(text))
+
     def from_googlesql(self, node: Sql) -> Sql:
         if isinstance(node, exp.TsOrDsToTime) or (type(node) is exp.Cast and node.is_type("time")):
             return build.call("TIME", node.this)  # A cast would drop the fraction of a second.

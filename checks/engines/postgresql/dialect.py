@@ -106,6 +106,9 @@ class PostgreSQLDialect(Dialect):
             return build.cast(build.call("host", value), "inet")
         return super().bounded(value, column)
 
+    def utf8_length(self, text: Sql) -> Sql:
+        return build.call("octet_length", build.call("convert_to", text, build.text("UTF8")))
+
     def exact_text(self, value: Sql, column: ColumnInfo) -> Sql:
         text = value if column.type_name == "text" else self.as_text(value)
         return exp.Collate(this=text, expression=build.name("C"))

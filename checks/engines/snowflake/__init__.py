@@ -17,11 +17,11 @@ class Snowflake(Engine):
     )
     fixed_parameters = frozenset(
         """binary_input_format binary_output_format client_telemetry_enabled date_input_format
-        date_output_format geography_output_format geometry_output_format multi_statement_count
-        quoted_identifiers_ignore_case rows_per_resultset statement_timeout_in_seconds
-        time_input_format time_output_format timestamp_input_format timestamp_ltz_output_format
-        timestamp_ntz_output_format timestamp_type_mapping timestamp_tz_output_format
-        timezone""".split()
+        date_output_format default_null_ordering geography_output_format geometry_output_format
+        json_indent multi_statement_count quoted_identifiers_ignore_case rows_per_resultset
+        statement_timeout_in_seconds strict_json_output time_input_format time_output_format
+        timestamp_input_format timestamp_ltz_output_format timestamp_ntz_output_format
+        timestamp_type_mapping timestamp_tz_output_format timezone""".split()
     )
 
     def open(self, settings: SnowflakeSettings) -> Catalogue:

@@ -15,6 +15,7 @@ from checks.sql.build import Sql
 
 _KINDS = {
     "NUMBER": Kind.DECIMAL,
+    "DECFLOAT": Kind.DECIMAL,
     "FLOAT": Kind.FLOAT,
     "VARCHAR": Kind.TEXT,
     "BINARY": Kind.BINARY,
@@ -120,6 +121,8 @@ def _as_read(name: str) -> str:
 
 def _type_name(described: Any) -> str:
     name = FIELD_ID_TO_NAME[described.type_code]
+    if name == "FIXED" and described.scale is None:
+        return "DECFLOAT"
     return str(_DESCRIBED_AS.get(name, name).format(described))
 
 

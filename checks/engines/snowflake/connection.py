@@ -6,6 +6,7 @@ import re
 from base64 import b64decode
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
+from decimal import Context, localcontext
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -30,6 +31,8 @@ from checks.engines.sources import Source
 
 _LOGIN_SECONDS = 20
 _MAX_KEY_BYTES = 100_000
+# The connector rounds a DECFLOAT to the precision of the context.
+_DECFLOATS = Context(prec=38)
 _TIME = "HH24:MI:SS.FF9"
 # An account or a user may have other defaults, which would change what Weir's SQL means.
 _SESSION = {
@@ -43,6 +46,9 @@ _SESSION = {
     "TIMESTAMP_LTZ_OUTPUT_FORMAT": f"YYYY-MM-DD {_TIME}TZH:TZM",
     "TIMESTAMP_TZ_OUTPUT_FORMAT": f"YYYY-MM-DD {_TIME}TZH:TZM",
     **dict.fromkeys(["BINARY_INPUT_FORMAT", "BINARY_OUTPUT_FORMAT"], "HEX"),
+    "DEFAULT_NULL_ORDERING": "LAST",
+    "JSON_INDENT": 0,
+    "STRICT_JSON_OUTPUT": True,
     "QUOTED_IDENTIFIERS_IGNORE_CASE": False,
     "ROWS_PER_RESULTSET": 0,
     "MULTI_STATEMENT_COUNT": 1,
@@ -100,7 +106,7 @@ class SnowflakeConnection(Connection):
             raise cannot_connect(reason, is_temporary=is_temporary) from None
 
     def execute(self, sql: str) -> list[Row]:
-        with self._running() as cursor:
+        with self._running() as cursor, localcontext(_DECFLOATS):
             return list(cursor.execute(sql).fetchall())
 
     def by_name(self, sql: str) -> list[dict[str, Any]]:
@@ -113,7 +119,7 @@ class SnowflakeConnection(Connection):
     def stream(self, sql: str, size: int) -> Generator[Sequence[Row]]:
         with self._running() as cursor:
             cursor.execute(sql)
-            while rows := cursor.fetchmany(size):
+            while rows := _next_rows(cursor, size):
                 self.watchdog.refuse_if_cancelled()
                 yield rows
 
@@ -174,6 +180,11 @@ class SnowflakeConnection(Connection):
 
     def _reason(self, error: connector.Error) -> str:
         return self.settings.redacted(" ".join(str(error.raw_msg).split()))
+
+
+def _next_rows(cursor: Any, size: int) -> list[Row]:
+    with localcontext(_DECFLOATS):
+        return list(cursor.fetchmany(size))
 
 
 def _server(endpoint: str) -> dict[str, Any]:

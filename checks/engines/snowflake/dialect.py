@@ -44,6 +44,8 @@ class SnowflakeDialect(Dialect):
             return build.call("TO_BINARY", build.text(value.hex()), build.text("HEX"))
         if isinstance(value, datetime) and value.tzinfo and value.year not in (1, 9999):
             value = value.astimezone(UTC)  # An offset may have no seconds.
+        if isinstance(value, Decimal) and column.type_name.startswith("DECFLOAT"):
+            return build.cast(build.text(str(value)), "DECFLOAT")  # A bare number could be a float.
         if isinstance(value, Decimal):
             is_long = len(f"{value:f}".lstrip("-0").replace(".", "")) > _MAX_DIGITS
             if is_long or column.kind is Kind.FLOAT:
@@ -94,6 +96,25 @@ class SnowflakeDialect(Dialect):
         if column.type_name in ("GEOGRAPHY", "GEOMETRY"):
             return build.call("ST_ASWKT", value)
         return super().exact_text(value, column)
+
+    def comparable(self, value: Sql, column: ColumnInfo) -> Sql:
+        """As text, an object has its keys in any order. Outside an array, COUNT skips a null."""
+        if column.kind not in NESTED:
+            return super().comparable(value, column)
+        wrapped = build.call("ARRAY_CONSTRUCT", build.cast(value, "VARIANT"))
+        return build.only(wrapped, build.negate(build.is_null(value)))
+
+    def fetchable(self, value: Sql, column: ColumnInfo) -> Sql:
+        return build.cast(value, "VARIANT")
+
+    def count_values(self, value: Sql, column: ColumnInfo) -> Sql:
+        """COUNT skips JSON's null, which is a value."""
+        if column.kind is Kind.JSON:
+            return build.count(build.negate(build.is_null(value)))
+        return super().count_values(value, column)
+
+    def replace_all(self, text: Sql, pattern: str, replacement: str) -> Sql:
+        return super().replace_all(text, patterns.for_parts(pattern), replacement)
 
     def wall_clock(self, value: Sql, column: ColumnInfo, zone: ZoneInfo) -> Sql:
         if column.kind is not Kind.INSTANT:

@@ -3,6 +3,7 @@
 from sqlglot import exp
 
 from checks.base.columns import Kind
+from checks.engines.snowflake import patterns
 from checks.sql import build
 from checks.sql.build import Sql
 
@@ -12,13 +13,32 @@ _NOT_TEXT = (*exp.DataType.NUMERIC_TYPES, *exp.DataType.TEMPORAL_TYPES, exp.DTyp
 
 
 def rewritten(node: Sql) -> Sql:
-    return _of_times(node) or _of_numbers(node) or node
+    return _of_text(node) or _of_times(node) or _of_numbers(node) or node
 
 
 def whole_units(diff: exp.TimestampDiff, unit_microseconds: int) -> Sql:
     """Snowflake's own counts the boundaries that are crossed."""
     apart = build.call("DATEDIFF", exp.var("MICROSECOND"), diff.expression, diff.this)
     return exp.IntDiv(this=apart, expression=build.number(unit_microseconds))
+
+
+def _of_text(node: Sql) -> Sql | None:
+    if isinstance(node, exp.RegexpExtract | exp.RegexpExtractAll | exp.RegexpReplace):
+        if node.expression.is_string:
+            node.set("expression", build.text(patterns.for_parts(node.expression.name)))
+    elif isinstance(node, exp.Column) and node.meta.get("loose") and _needs_plain_text(node):
+        return build.call("COLLATE", node.copy(), build.text(""))
+    return None
+
+
+def _needs_plain_text(column: Sql) -> bool:
+    """IN and many functions refuse a collation, and the others would follow it."""
+    user = column.find_ancestor(exp.Predicate, exp.Func, exp.Select)
+    if isinstance(user, exp.Select):
+        return bool(user.find_ancestor(exp.In))
+    is_plain = isinstance(user, exp.Anonymous) and user.name == "COLLATE"
+    # A test for equality has an exact one beside it, and lets Snowflake skip data.
+    return user is not None and not (is_plain or isinstance(user, exp.EQ | exp.Is))
 
 
 def _of_times(node: Sql) -> Sql | None:

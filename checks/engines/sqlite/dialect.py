@@ -71,6 +71,9 @@ class SQLiteDialect(Dialect):
     def as_timestamp(self, value: Sql) -> Sql:
         return _exact_time(value)
 
+    def utf8_length(self, text: Sql) -> Sql:
+        return exp.Length(this=build.cast(text, "BLOB"))
+
     def from_googlesql(self, node: Sql) -> Sql:
         """Times are compared as text, so the two sides must be written in one way."""
         if type(node) is exp.Cast and node.to.is_type(*_TIMESTAMPS):

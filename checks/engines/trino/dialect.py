@@ -100,6 +100,9 @@ class TrinoDialect(Dialect):
     def as_timestamp(self, value: Sql) -> Sql:
         return build.cast(value, "TIMESTAMP(6)")
 
+    def utf8_length(self, text: Sql) -> Sql:
+        return build.call("length", build.call("to_utf8", text))
+
     def from_googlesql(self, node: Sql) -> Sql:
         return googlesql.rewritten(node)
 

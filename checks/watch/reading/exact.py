@@ -26,7 +26,7 @@ def statement(
 ) -> Statement:
     times, days, day = source.days.times, sorted(counts), picked("day")
     items = {f"c{place}": each.column.sql for place, each in enumerate(columns)}
-    filled = [exp.Count(this=picked(name)) for name in items]
+    filled = [each.column.count(picked(name)) for name, each in zip(items, columns, strict=True)]
     items |= {"time": times.value} if times else {}
     ends = [end(this=picked("time")) for end in (exp.Min, exp.Max)] if times else []
     aggregates = [*filled, *ends, *_checksums(source, columns)]

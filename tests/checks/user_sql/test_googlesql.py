@@ -5,6 +5,7 @@ import json
 import pytest
 
 from tests.support.rules import custom, row_count
+from tests.support.warehouses import WAREHOUSES
 from weir.cli import main
 
 GOOGLE = {"dialect": "googlesql"}
@@ -92,9 +93,21 @@ def test_functions_on_which_engines_differ_keep_their_meaning(warehouse):
     check_truths(warehouse, TRUTHS)
 
 
+@pytest.mark.engines(*(kind for kind in WAREHOUSES if not kind.startswith("generic-")))
+def test_a_length_in_bytes_is_that_of_utf8(warehouse):
+    check_truths(warehouse, ["BYTE_LENGTH(s) = 7 AND BYTE_LENGTH('金') = 3"])
+
+
 def test_functions_keep_their_meaning_on_hive(any_hive):
     casts = ["CAST('false' AS BOOL) = FALSE AND SAFE_CAST('1.5' AS INT64) IS NULL"]
     check_truths(any_hive, [sql for sql in TRUTHS if "SELECT" not in sql] + casts)
+
+
+@pytest.mark.engines("duckdb", "clickhouse")
+def test_a_safe_cast_reads_a_time_as_a_cast_does(warehouse):
+    same = "SAFE_CAST('2026-01-31 10:30:00' AS DATETIME) = ts"
+    later = "SAFE_CAST('2026-01-31 10:30:00.5' AS TIMESTAMP) > ts"
+    check_truths(warehouse, [same, later, "SAFE_CAST('2026-01-31 x' AS DATETIME) IS NULL"])
 
 
 @pytest.mark.engines("duckdb", "snowflake", "databricks")

@@ -34,6 +34,7 @@ class SnowflakeWarehouse(Warehouse):
         "test_every_type::": "fakesnow has few of its types.",
         "test_schema::test_a_type_is_a_kind": "Every whole-number type is NUMBER(38,0).",
         "test_googlesql::test_two_tables_are_never": "Its message has the name in capitals.",
+        "test_googlesql::test_a_length_in_bytes": "fakesnow's OCTET_LENGTH takes no text.",
         "test_guard::test_grants_bind_tables": "Its message has the name in capitals.",
     }
 

@@ -9,7 +9,7 @@ from unittest.mock import MagicMock
 import pytest
 from databricks.sql import exc
 
-from checks.base.errors import SourceError
+from checks.base.errors import CheckError, SourceError
 from checks.engines import open_engine
 from checks.engines.databricks.settings import DatabricksSettings
 from checks.engines.databricks.workspace import Workspace
@@ -83,6 +83,19 @@ def test_a_workspace_that_lacks_query_tags_is_read_without_them(monkeypatch):
         ({"application": "weir"}, True),
         (None, False),
     ]
+
+
+def test_a_value_that_does_not_fit_a_format_is_not_quoted(monkeypatch):
+    session = MagicMock()
+    monkeypatch.setattr("databricks.sql.connect", lambda *arguments, **options: session)
+    engine = open_engine(Source(Address.parse("databricks://token:t0k@127.0.0.1:9?http_path=/x")))
+    session.cursor().execute.side_effect = exc.ServerOperationError(
+        '[INVALID_FORMAT.MISMATCH_INPUT] The format is invalid: 99. The input "STRING" private '
+        "does not match the format. SQLSTATE: 42601"
+    )
+    with pytest.raises(CheckError, match="INVALID_FORMAT") as raised:
+        engine.connection.execute("SELECT to_number(s, '99') FROM t")
+    assert "private" not in str(raised.value)
 
 
 def test_the_url_that_databricks_gives_for_sqlalchemy_is_understood():

@@ -4,6 +4,8 @@ import gzip
 import json
 import re
 from contextlib import closing
+from decimal import Decimal
+from random import Random
 from types import SimpleNamespace
 from urllib.parse import urlencode
 
@@ -22,8 +24,9 @@ from checks.base.errors import (
     TimedOutError,
 )
 from checks.engines import open_engine
+from checks.engines.catalogue import TableName
 from checks.engines.snowflake.dialect import SnowflakeDialect
-from checks.engines.snowflake.patterns import whole_value
+from checks.engines.snowflake.patterns import for_parts, whole_value
 from checks.engines.sources import Address, Source
 from checks.run.results_table import append_results
 from checks.user_sql.googlesql import translated
@@ -62,6 +65,8 @@ def test_a_session_has_a_tag_and_a_time_out_and_reports_nothing(receiver):
         sent = body(receiver.requests[0])["data"]["SESSION_PARAMETERS"]
     names = ("QUERY_TAG", "STATEMENT_TIMEOUT_IN_SECONDS", "CLIENT_TELEMETRY_ENABLED")
     assert [str(sent[name]).lower() for name in names] == ["weir", "65", "false"]
+    # sqlglot leaves out NULLS LAST, which is only the default's default.
+    assert sent["DEFAULT_NULL_ORDERING"] == "LAST"
     assert not [each for each in receiver.requests if "telemetry" in each.path]
 
 
@@ -129,6 +134,7 @@ def test_the_sessions_query_is_cancelled_at_the_time_out(receiver, monkeypatch):
         r"(?s)a.b",
         r"[^\W_]{2}?\.",
         r"\Aa\tb",
+        r"(?i)^[\W]",
         "",
     ],
 )
@@ -138,8 +144,23 @@ def test_a_pattern_keeps_its_meaning_in_posix_syntax(pattern):
     options.posix_syntax = options.perl_classes = options.word_boundary = options.one_line = True
     options.case_sensitive, options.dot_nl = "i" not in flags, "s" in flags
     assert not re.search(r"\(\?|[*+}]\?", written)
-    for text in ("", "12", "12\n", "xAB", "-A", "a\nb", "ab.", "_b.", "a\tb"):
+    for text in ("", "12", "12\n", "xAB", "-A", "a\nb", "ab.", "_b.", "a\tb", "k", "S"):
         assert bool(re2.fullmatch(written, text, options)) == bool(re2.search(pattern, text)), text
+
+
+def test_a_class_means_the_same_whether_or_not_a_backslash_escapes_in_it():
+    members = r"\] \[ \\ \^ \- \. a Z \W \d \x41-\x5d \--9 \\-a [:word:] [:alpha:] é".split()
+    letters = [chr(code) for code in range(1, 128)] + ["é", "\u212a"]
+    choose = Random(0)
+    chosen = [choose.sample(members, choose.randint(1, 3)) for _ in range(150)]
+    for parts in [*chosen, [r"\^"], [r"\^", r"\-"]]:
+        pattern = f"[{choose.choice(['', '', '^'])}{''.join(parts)}]"
+        written = for_parts(pattern)
+        # Where a backslash is a letter like any other.
+        literally = written if written == r"\^" else written.replace("\\", "\\\\")
+        expected = list(filter(re2.compile(pattern).fullmatch, letters))
+        for reading in (written, literally):
+            assert list(filter(re2.compile(reading).fullmatch, letters)) == expected, pattern
 
 
 @pytest.mark.parametrize(
@@ -156,12 +177,16 @@ def test_a_pattern_keeps_its_meaning_in_posix_syntax(pattern):
         ("DIV(n, 3)", "CAST(((n) - MOD((n), (3))) / (3) AS BIGINT)"),
         ("AVG(DISTINCT n)", "AVG(DISTINCT CAST(n AS DOUBLE))"),
         ("IS_NAN(n)", "CAST(n AS DOUBLE) = CAST('NaN' AS DOUBLE)"),
+        ("REGEXP_REPLACE(s, r'[\\w\\-]', '')", "(COLLATE(s, ''), '[0-9A-Za-z_-]'"),
+        ("s IN ('a', 'b')", "(COLLATE(s, '') IN ('a', 'b') AND COLLATE(s, '') IN ('a', 'b'))"),
+        ("s < 'a' OR s = 'b'", "COLLATE(s, '') < 'a' OR (s = 'b' AND COLLATE(s, '') = 'b')"),
     ],
 )
 def test_googlesql_becomes_only_what_snowflake_documents(googlesql, written):
     """fakesnow gives the right value for the wrong SQL too."""
     kinds = {"n": Kind.INTEGER, "ts": Kind.TIMESTAMP, "tz": Kind.INSTANT}
     columns = {name: ColumnInfo(name, kind, "") for name, kind in kinds.items()}
+    columns["s"] = ColumnInfo("s", Kind.TEXT, "", loose=True)
     engine = SimpleNamespace(dialect=SnowflakeDialect())
     assert written in translated(googlesql, engine, NOW, columns).replace('"', "")
 
@@ -203,6 +228,52 @@ def test_a_pattern_that_posix_cannot_express_is_an_error():
     for pattern in (r"\p{Han}", "a(?i)b"):
         with pytest.raises(CheckError, match="Snowflake cannot read"):
             whole_value(pattern)
+    for pattern in ("a+?", "(?:a)(b)"):
+        with pytest.raises(CheckError, match="Snowflake cannot read"):
+            for_parts(pattern)
+
+
+@on_fakesnow
+def test_equal_objects_are_one_key_and_a_json_null_is_a_value(warehouse):
+    """fakesnow compares JSON as text and counts its null, so the SQL is looked at too."""
+    documents = ['{"a":1}', '{"a":1}', "null", "1", '"1"']
+    rows = [f"SELECT PARSE_JSON('{each}')" for each in documents] + ["SELECT NULL"]
+    warehouse.execute("CREATE TABLE t (v VARIANT)", f"INSERT INTO t {' UNION ALL '.join(rows)}")
+    metric = {"template": "field_metric", "column": "v", "alarm": "value < 0"}
+    results = warehouse.run(
+        {"template": "duplicates", "columns": ["v"]},
+        {"template": "nulls", "columns": ["v"]},
+        metric | {"function": "count_distinct"},
+        metric | {"function": "count"},
+        {"template": "nulls", "columns": ["v"], "group_by": ["v"]},
+    )
+    assert [each.value for each in results] == [1, 1, 4, 5, 1]
+    sent = " ".join(sql for each in results for sql in each.statements)
+    assert not re.search(r'TO_JSON|COUNT\((DISTINCT )?(CAST\()?"T"."V"', sent)
+
+
+def test_a_decfloat_is_an_exact_number_of_any_scale(receiver):
+    def answer(columns, rows):
+        columns = [each | {"nullable": True} for each in columns]
+        data = {"rowtype": columns, "rowset": rows, "total": len(rows), "returned": len(rows)}
+        return 200, {"success": True, "data": data | {"queryId": "1", "queryResultFormat": "json"}}
+
+    digits, decfloat = "1." + "1" * 37, {"name": "X", "type": "decfloat", "precision": 38}
+    texts = [{"name": name, "type": "text", "length": 99} for name in ("name", "type", "comment")]
+    with opened(receiver) as engine:
+        receiver.respond_with(
+            answer(texts, [["X", "DECFLOAT(38)", ""]]),
+            answer([decfloat], []),
+            *[answer([decfloat], [[digits]])] * 2,
+        )
+        (declared,) = engine.catalogue.columns(TableName("S", "T"))
+        (described,) = engine.catalogue.query_columns(parse_one("SELECT x"))
+        fetched = [engine.connection.execute("SELECT x"), *engine.connection.stream("SELECT x", 9)]
+    assert fetched == [[(Decimal(digits),)]] * 2
+    for column in (declared, described):
+        assert (column.kind, column.scale) == (Kind.DECIMAL, None)
+        written = engine.dialect.render(engine.dialect.literal(Decimal("1e-39"), column))
+        assert written == "CAST('1E-39' AS DECFLOAT)"
 
 
 @on_fakesnow
