@@ -1,7 +1,6 @@
 from django.contrib import messages
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -86,7 +85,7 @@ def delete(request: ProjectRequest, pk: int) -> HttpResponse:
         consequence=_("Rules will stop alerting it, and its delivery log will be deleted."),
         done=_("The channel is deleted."),
         back=channel.get_absolute_url(),
-        then=reverse("channels", args=[request.project.name]),
+        then=request.project.url_of("channels"),
     )
 
 
@@ -107,5 +106,5 @@ def _edit(request: ProjectRequest, channel: Channel, title: str) -> HttpResponse
                 request, channel.get_absolute_url(), secrets.get("signing_secret", "")
             )
     submit = _("Verify and save") if channel.has_challenge else _("Save")
-    back = reverse("channels", args=[request.project.name])
+    back = request.project.url_of("channels")
     return form_page(request, form, title, intro=channel.obstacle, submit=submit, back=back)

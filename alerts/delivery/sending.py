@@ -5,7 +5,6 @@ import time
 from datetime import datetime, timedelta
 from typing import Any
 
-from django.urls import reverse
 from django.utils import timezone
 from django.utils.http import int_to_base36
 from django.utils.translation import gettext as _
@@ -110,7 +109,7 @@ def _message(delivery: Delivery, items: list[Item]) -> Message:
         project=project.name,
         notices=arranged,
         recipient=delivery.recipient,
-        inbox_url=public_url(reverse("incidents", args=[project.name])),
+        inbox_url=public_url(project.url_of("incidents")),
         ack_url=links.ack_url(delivery) if can_be_acked else "",
         code=int_to_base36(delivery.pk),
         incident=_tracked(items[0]) if delivery.channel.tracks_incidents else None,

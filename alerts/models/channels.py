@@ -2,7 +2,6 @@ from typing import Self
 
 import pydantic
 from django.db import models
-from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
@@ -53,7 +52,7 @@ class Channel(models.Model):
         return _(self.name) if self.is_built_in else self.name
 
     def get_absolute_url(self) -> str:
-        return reverse("channel", args=[self.project.name, self.pk])
+        return self.project.url_of("channel", self.pk)
 
     @classmethod
     def to_members(cls, project: Project) -> "Channel":

@@ -5,7 +5,6 @@ from typing import Self
 from django.db import models
 from django.db.models.fields.json import KT
 from django.db.models.functions import Coalesce
-from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import pgettext_lazy
 
@@ -149,7 +148,7 @@ class Incident(models.Model):
         return _("{name} on {target}").format(name=self.name, target=self.place)
 
     def get_absolute_url(self) -> str:
-        return reverse("incident", args=[self.project.name, self.pk])
+        return self.project.url_of("incident", self.pk)
 
     @property
     def place(self) -> str:

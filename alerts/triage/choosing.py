@@ -2,7 +2,6 @@
 
 from django.core.exceptions import ValidationError
 from django.http import Http404
-from django.urls import reverse
 from django.utils import timezone
 
 from alerts.incidents.forms import IncidentFilter
@@ -29,4 +28,4 @@ def carried(chosen: list[Incident]) -> list[tuple[str, str]]:
 
 
 def way_back(request: ProjectRequest) -> str:
-    return came_from(request, reverse("incidents", args=[request.project.name]))
+    return came_from(request, request.project.url_of("incidents"))

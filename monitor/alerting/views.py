@@ -2,7 +2,6 @@ from django.contrib import messages
 from django.db import transaction
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -34,7 +33,7 @@ def create(request: ProjectRequest) -> HttpResponse:
     offered = _around(request, incidents) if incidents else _offered(request)
     # A list of incidents posts only those that are ticked, and is answered with the form.
     form = SilenceForm(request.POST if "covers" in request.POST else None, offered)
-    back = came_from(request, reverse("silences", args=[project.name]))
+    back = came_from(request, project.url_of("silences"))
     if form.is_valid():
         with errors_onto(form), transaction.atomic():
             asked = dict(form.cleaned_data)

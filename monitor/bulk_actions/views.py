@@ -7,7 +7,6 @@ from django.contrib import messages
 from django.db.models import QuerySet
 from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
-from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, ngettext
@@ -34,7 +33,7 @@ _SUBMITS = {
 @project_action(Role.EDITOR)
 def act(request: ProjectRequest, listed: str) -> HttpResponse:
     """The URL carries the list's own query, which is what "all that match" means."""
-    listing = f"{reverse(listed, args=[request.project.name])}?{request.GET.urlencode()}"
+    listing = f"{request.project.url_of(listed)}?{request.GET.urlencode()}"
     back = came_from(request, listing)
     rows, action = _chosen(request, listed), request.POST.get("action", "")
     if action == "delete" and rows:

@@ -4,7 +4,6 @@ from django.contrib import messages
 from django.db.models import Count, OuterRef, Q, QuerySet, Subquery
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -65,7 +64,7 @@ def edit(request: ProjectRequest, pk: int | None = None) -> HttpResponse:
             pipelines.save_task(task, form.spec(), timezone.now())
             messages.success(request, _("The task is saved."))
             return redirect(task)
-    back = task.get_absolute_url() if pk else reverse("tasks", args=[project.name])
+    back = task.get_absolute_url() if pk else project.url_of("tasks")
     title = _("Edit {name}").format(name=task) if pk else _("New task")
     return form_page(request, form, title, back=back)
 
@@ -80,7 +79,7 @@ def delete(request: ProjectRequest, pk: int) -> HttpResponse:
         consequence=_("Its instances and waivers will be lost, and calls to its gate will fail."),
         done=_("The task is deleted."),
         back=task.get_absolute_url(),
-        then=reverse("tasks", args=[request.project.name]),
+        then=request.project.url_of("tasks"),
     )
 
 

@@ -7,7 +7,6 @@ from django.contrib import messages
 from django.core.exceptions import ValidationError
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
@@ -70,8 +69,7 @@ def suggestions(request: ProjectRequest) -> HttpResponse:
     jobs = list({job.object_id: job for job in rows}.values())
     objects = [job.object for job in jobs]
     form = SuggestionsForm(posted(request), request.project, jobs)
-    back = objects[0].get_absolute_url() if len(objects) == 1 else None
-    back = back or reverse("objects", args=[request.project.name])
+    back = objects[0].get_absolute_url() if len(objects) == 1 else request.project.url_of("objects")
     if form.is_valid():
         with errors_onto(form):
             choices, shared = form.choices(), form.shared()

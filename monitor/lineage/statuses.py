@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from django.urls import reverse
 from django.utils.translation import gettext_lazy
 
 from monitor.lineage.graph import Graph, Node
@@ -63,7 +62,7 @@ def surroundings(graph: Graph, subject: str) -> Surroundings | None:
         return None
     above, below = graph.upstream(node), graph.downstream(node)
     statuses = _statuses(graph.project, [pk for n in (node, *above, *below) for pk in n.objects])
-    objects_url = reverse("objects", args=[graph.project.name])
+    objects_url = graph.project.url_of("objects")
 
     def related(node: Node, distance: int) -> Related:
         if node.exposure:

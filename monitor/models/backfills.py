@@ -1,5 +1,4 @@
 from django.db import models
-from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from monitor.models.objects import MonitoredObject
@@ -28,4 +27,4 @@ class Backfill(models.Model):
         return _("{first} to {last}").format(first=first, last=last)
 
     def get_absolute_url(self) -> str:
-        return reverse("backfill", args=[self.object.project.name, self.pk])
+        return self.object.project.url_of("backfill", self.pk)

@@ -4,7 +4,6 @@ from typing import Any
 from uuid import uuid4
 
 from django.db import models
-from django.urls import reverse
 
 from monitor.models.jobs import Priority, WarehouseJob
 from monitor.models.objects import MonitoredObject
@@ -48,7 +47,7 @@ class SchemaComparison(LongJob):
         return f"{self.source}: {self.schema} → {self.against_source}: {self.against_schema}"
 
     def get_absolute_url(self) -> str:
-        return reverse("comparison", args=[self.project.name, self.pk])
+        return self.project.url_of("comparison", self.pk)
 
     @property
     def status(self) -> str:
@@ -70,7 +69,7 @@ class DataExport(LongJob):
         return str(self.destination.get("file") or self.destination["table"])
 
     def get_absolute_url(self) -> str:
-        return reverse("data-exports", args=[self.project.name, self.object_id])
+        return self.project.url_of("data-exports", self.object_id)
 
     def source_names(self) -> set[str]:
         return {self.spec["source"], self.destination["source"]}

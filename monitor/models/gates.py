@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 
 from django.db import models
-from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import pgettext_lazy
 
@@ -93,7 +92,7 @@ class TaskInstance(models.Model):
         return _("{task} for {date}").format(task=self.task, date=self.date_label)
 
     def get_absolute_url(self) -> str:
-        return reverse("instance", args=[self.task.project.name, self.pk])
+        return self.task.project.url_of("instance", self.pk)
 
     @property
     def rule_states(self) -> list[RuleState]:

@@ -3,7 +3,6 @@
 from typing import Any
 
 from django.db import models
-from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
@@ -43,7 +42,7 @@ class MonitoredObject(models.Model):
         return f"{self.name} ({self.source})" if self.shares_name else self.name
 
     def get_absolute_url(self) -> str:
-        return reverse("object", args=[self.project.name, self.pk])
+        return self.project.url_of("object", self.pk)
 
     @property
     def subject(self) -> str:

@@ -3,7 +3,6 @@
 from typing import Any
 
 from django.db import models
-from django.urls import reverse
 
 from alerts.models import Channel
 from checks.time import schedule_words
@@ -28,7 +27,7 @@ class Task(models.Model):
         return self.name
 
     def get_absolute_url(self) -> str:
-        return reverse("task", args=[self.project.name, self.pk])
+        return self.project.url_of("task", self.pk)
 
     @property
     def spec(self) -> dict[str, Any]:

@@ -1,7 +1,6 @@
 from typing import Any, Self
 
 from django.db import models
-from django.urls import reverse
 
 from alerts.models import Channel
 from checks.judge.results import Status
@@ -56,7 +55,7 @@ class Rule(models.Model):
         return self.name
 
     def get_absolute_url(self) -> str:
-        return reverse("rule", args=[self.object.project.name, self.pk])
+        return self.object.project.url_of("rule", self.pk)
 
     @property
     def subject(self) -> str:

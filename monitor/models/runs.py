@@ -4,7 +4,6 @@ from fractions import Fraction
 from typing import Any
 
 from django.db import models
-from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
@@ -78,7 +77,7 @@ class Run(WarehouseJob):
         ]
 
     def get_absolute_url(self) -> str:
-        return reverse("run", args=[self.project.name, self.pk])
+        return self.project.url_of("run", self.pk)
 
     @property
     def is_trial(self) -> bool:

@@ -3,7 +3,6 @@
 from typing import Any, Self
 
 from django.db import models
-from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from alerts.models import Channel
@@ -101,7 +100,7 @@ class WatchedTable(models.Model):
         return self.name
 
     def get_absolute_url(self) -> str:
-        return reverse("watched-table", args=[self.rule.object.project.name, self.pk])
+        return self.rule.object.project.url_of("watched-table", self.pk)
 
     @property
     def status(self) -> str:

@@ -5,7 +5,6 @@ from django.core.exceptions import ValidationError
 from django.db.models import Count
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -43,8 +42,7 @@ def confirm_saved(request: ProjectRequest, unchecked: str, done: str) -> None:
 def to_suggestions(request: ProjectRequest, chosen: list[MonitoredObject]) -> HttpResponse:
     for monitored in chosen:
         profiles.request(monitored, timezone.now())
-    query = {"object": [monitored.pk for monitored in chosen]}
-    return redirect(reverse("suggestions", args=[request.project.name], query=query))
+    return redirect(request.project.url_of("suggestions", object=[each.pk for each in chosen]))
 
 
 def _to_added(request: ProjectRequest, added: list[MonitoredObject]) -> HttpResponse:
@@ -130,7 +128,7 @@ def edit(request: ProjectRequest, pk: int | None = None) -> HttpResponse:
             unchecked = objects.save_object(monitored, form.spec(), timezone.now())
             confirm_saved(request, unchecked, _("The object is saved."))
             return redirect(monitored)
-    back = monitored.get_absolute_url() if pk else reverse("objects", args=[request.project.name])
+    back = monitored.get_absolute_url() if pk else request.project.url_of("objects")
     context = {"form": form, "title": title, "back": back, "object": monitored}
     return render(request, "monitor/object_form.html", context)
 
@@ -175,7 +173,7 @@ def delete(request: ProjectRequest, pk: int) -> HttpResponse:
         ),
         done=_("{object} is no longer monitored.").format(object=monitored),
         back=monitored.get_absolute_url(),
-        then=reverse("objects", args=[request.project.name]),
+        then=request.project.url_of("objects"),
     )
 
 

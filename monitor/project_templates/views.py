@@ -3,7 +3,6 @@
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
@@ -44,7 +43,7 @@ def edit(request: ProjectRequest, pk: int | None = None) -> HttpResponse:
             messages.success(request, _("The template is saved."))
             return redirect("template-apply", request.project.name, template.pk)
     title = _("Edit {name}").format(name=template) if pk else _("New template")
-    return form_page(request, form, title, back=_list(request))
+    return form_page(request, form, title, back=request.project.url_of("templates"))
 
 
 @project_view(Role.EDITOR)
@@ -59,9 +58,8 @@ def apply(request: ProjectRequest, pk: int) -> HttpResponse:
             return redirect("rules", request.project.name)
     title, submit = _("Apply {template}").format(template=template), _("Add the rules")
     intro = _("Each rule takes the partition, trigger and channels of its object's newest one.")
-    return form_page(
-        request, form, title, intro=intro, submit=submit, back=_list(request), asks_source=True
-    )
+    back = request.project.url_of("templates")
+    return form_page(request, form, title, intro=intro, submit=submit, back=back, asks_source=True)
 
 
 @project_view(Role.EDITOR)
@@ -73,9 +71,5 @@ def delete(request: ProjectRequest, pk: int) -> HttpResponse:
         title=_("Delete {name}").format(name=template),
         consequence=_("The rules that were made from it stay."),
         done=_("The template is deleted."),
-        back=_list(request),
+        back=request.project.url_of("templates"),
     )
-
-
-def _list(request: ProjectRequest) -> str:
-    return reverse("templates", args=[request.project.name])

@@ -3,7 +3,6 @@ from django.db import transaction
 from django.db.models import F
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -111,7 +110,7 @@ def _save(request: ProjectRequest, rule: Rule, form: RuleForm, *, is_trial: bool
         )
     response = redirect(trial or rule)
     # Back then leads to this rule's form, and not to one that would make a second rule.
-    response["Weir-Back"] = reverse("rule-edit", args=[request.project.name, rule.pk])
+    response["Weir-Back"] = request.project.url_of("rule-edit", rule.pk)
     return response
 
 

@@ -49,9 +49,7 @@ def create(request: SignedInRequest) -> HttpResponse:
             if warning := form.instance.self_test_warning:
                 messages.warning(request, warning)
             if project and project in projects:
-                return redirect(
-                    f"{reverse('watch-new', args=[project.name])}?source={form.instance}"
-                )
+                return redirect(project.url_of("watch-new", source=form.instance.name))
             return redirect(form.instance)
     context = {"form": form, "grants": grants, "title": _("Connect a source")}
     return render(request, "monitor/source_form.html", context)

@@ -1,7 +1,6 @@
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -44,5 +43,5 @@ def delete(request: ProjectRequest, pk: int) -> HttpResponse:
         title=_("Delete {name}").format(name=upload),
         consequence=_("Rules on it are kept, but end in errors until it is uploaded again."),
         done=_("The file is deleted."),
-        back=reverse("uploads", args=[request.project.name]),
+        back=request.project.url_of("uploads"),
     )

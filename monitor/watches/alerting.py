@@ -11,7 +11,6 @@ from itertools import count
 
 from django.db import transaction
 from django.db.models import Min, Prefetch, QuerySet
-from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from alerts.incidents import incidents
@@ -217,7 +216,7 @@ def _announce(project: Project, found: wording.ByTable, now: datetime, *, is_dig
         target=wording.target(found),
         content=wording.content(found, with_rows=False),
         content_with_rows=wording.content(found, with_rows=True),
-        path=reverse("watch", args=[project.name]),
+        path=project.url_of("watch"),
     )
 
 

@@ -10,7 +10,6 @@ from django.core.exceptions import ValidationError
 from django.db.models import Count, Max, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
@@ -171,7 +170,7 @@ def delete(request: ProjectRequest, pk: int) -> HttpResponse:
         title=_("Stop watching {name}").format(name=watch),
         consequence=_("Its findings and corrections will be lost. Rules that you made are kept."),
         done=_("The watch is deleted."),
-        back=reverse("watches", args=[request.project.name]),
+        back=request.project.url_of("watches"),
     )
 
 
@@ -245,7 +244,7 @@ def delete_table(request: ProjectRequest, pk: int) -> HttpResponse:
         consequence=_("Its findings and corrections will be lost. Rules that you made are kept."),
         done=_("The table is no longer watched."),
         back=table.get_absolute_url(),
-        then=reverse("watched-tables", args=[request.project.name]),
+        then=request.project.url_of("watched-tables"),
     )
 
 

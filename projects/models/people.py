@@ -210,7 +210,11 @@ class Project(models.Model):
         return self.name
 
     def get_absolute_url(self) -> str:
-        return reverse("overview", args=[self.name])
+        return self.url_of("overview")
+
+    def url_of(self, page: str, *arguments: object, **query: Any) -> str:
+        """The path of one of its pages, by the name of that page's URL."""
+        return reverse(page, args=[self.name, *arguments], query=query)
 
     @property
     def zone(self) -> ZoneInfo:

@@ -61,7 +61,7 @@ def members(request: ProjectRequest) -> HttpResponse:
         with errors_onto(form):
             membership, link = accounts.add_member(request.project, **form.cleaned_data)
             messages.success(request, _("{user} is now a member.").format(user=membership.user))
-            return show_secret(request, reverse("members", args=[request.project.name]), link)
+            return show_secret(request, request.project.url_of("members"), link)
     rows = request.project.human_memberships()
     context = {
         "form": form,
@@ -93,14 +93,14 @@ def remove_member(request: ProjectRequest, pk: int) -> HttpResponse:
         if membership.user.uses_sso
         else _("They will no longer see this project."),
         done=_("{user} is removed.").format(user=membership.user),
-        back=reverse("members", args=[request.project.name]),
+        back=request.project.url_of("members"),
         then=reverse("home") if membership.user == request.user else "",
     )
 
 
 @project_view(Role.ADMIN)
 def add_group(request: ProjectRequest) -> HttpResponse:
-    form, back = GroupRoleForm(posted(request)), reverse("members", args=[request.project.name])
+    form, back = GroupRoleForm(posted(request)), request.project.url_of("members")
     if form.is_valid():
         with errors_onto(form):
             accounts.give_group_role(request.project, **form.cleaned_data)
@@ -128,6 +128,6 @@ def remove_group(request: ProjectRequest, pk: int) -> HttpResponse:
         title=_("Remove {name}").format(name=given),
         consequence=_("Its people lose this role at once, in the console and in the API."),
         done=_("{user} is removed.").format(user=given),
-        back=reverse("members", args=[request.project.name]),
+        back=request.project.url_of("members"),
         then=reverse("home") if is_own else "",
     )

@@ -1,7 +1,6 @@
 from django import forms
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
@@ -48,7 +47,7 @@ def tokens(request: ProjectRequest, name: str) -> HttpResponse:
 @project_view(Role.ADMIN)
 def revoke_token(request: ProjectRequest, name: str, token_id: int) -> HttpResponse:
     token = get_object_or_404(service_accounts.find(request.project, name).user.tokens, pk=token_id)
-    back = reverse("service-account", args=[request.project.name, name])
+    back = request.project.url_of("service-account", name)
     return confirm_revoking(request, token, back)
 
 
@@ -69,5 +68,5 @@ def delete(request: ProjectRequest, name: str) -> HttpResponse:
         title=_("Delete {name}").format(name=account.user),
         consequence=_("Anything that uses one of its tokens will stop working."),
         done=_("The service account is deleted."),
-        back=reverse("service-accounts", args=[request.project.name]),
+        back=request.project.url_of("service-accounts"),
     )

@@ -12,7 +12,6 @@ from django import template
 from django.conf import settings
 from django.core.paginator import Page
 from django.forms import BoundField
-from django.urls import reverse
 from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
@@ -124,7 +123,7 @@ def filter_select(field: BoundField) -> SafeString:
 @register.simple_tag(takes_context=True)
 def page(context: template.Context, name: str, *arguments: Any) -> str:
     """Like `url`, for a page of the current project."""
-    return reverse(name, args=[context["project"].name, *arguments])
+    return str(context["project"].url_of(name, *arguments))
 
 
 @register.simple_tag(takes_context=True)
