@@ -2,13 +2,11 @@
 
 from typing import Any
 
-from django.contrib import messages
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from checks.base.errors import CheckError
 from checks.judge.results import Status
 from monitor.comparisons import data_exports, differences, kept_files, schema_comparisons
 from monitor.comparisons.forms import ExportForm, SchemasForm
@@ -70,27 +68,19 @@ def _find_file(request: ProjectRequest, pk: int) -> KeptFile:
 def side_by_side(request: ProjectRequest, pk: int) -> Any:
     kept = _find_file(request, pk)
     filters = {name: request.GET.get(name, "").replace("\0", "") for name in ("outcome", "column")}
-    try:
-        with differences.reader(kept) as read:
-            page = page_of(request, range(read(**filters, limit=0).total))
-            found = read(**filters, offset=(page.number - 1) * PAGE_SIZE, limit=PAGE_SIZE)
-    except CheckError as error:
-        return _back_to_result(request, kept, error)
-    context = {"kept": kept, "result": kept.result, "found": found, "page": page}
-    return render(request, "monitor/differences.html", context | filters)
+    with outcome_shown(request, ""), differences.reader(kept) as read:
+        page = page_of(request, range(read(**filters, limit=0).total))
+        found = read(**filters, offset=(page.number - 1) * PAGE_SIZE, limit=PAGE_SIZE)
+        context = {"kept": kept, "result": kept.result, "found": found, "page": page}
+        return render(request, "monitor/differences.html", context | filters)
+    return redirect(kept.result or kept.comparison or kept.project)
 
 
 @project_view(Role.DATA_VIEWER)
 def differences_csv(request: ProjectRequest, pk: int) -> Any:
     kept = _find_file(request, pk)
-    try:
+    with outcome_shown(request, ""):
         return differences.as_csv(kept)
-    except CheckError as error:
-        return _back_to_result(request, kept, error)
-
-
-def _back_to_result(request: ProjectRequest, kept: KeptFile, error: CheckError) -> Any:
-    messages.error(request, str(error))
     return redirect(kept.result or kept.comparison or kept.project)
 
 

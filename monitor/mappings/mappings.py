@@ -45,8 +45,7 @@ def preview(monitored: MonitoredObject, rename: Rename | None, now: datetime) ->
     """Each column's two names, the unused entries, the first rows, and the rules it would break."""
     selection = monitored.selection().model_copy(update={"rename": rename})
     reader = RequestReader(monitored.project, monitored.source)
-    with refusing(CheckError):
-        found = reader.read(reads.renamed_rows, selection, now.astimezone(monitored.project.zone))
+    found = reader.read(reads.renamed_rows, selection, now.astimezone(monitored.project.zone))
     kept = {column["new_name"].casefold() for column in found["columns"]}
     lost = [each["name"] for each in monitored.columns if each["name"].casefold() not in kept]
     # A rule on another table reads this one under the table's own names.
@@ -64,14 +63,12 @@ def suggest_match(monitored: MonitoredObject, against: Any, now: datetime) -> di
         raise ValidationError({"against": _("Name the other table first.")})
     other, at = validated(Against, against), now.astimezone(monitored.project.zone)
     reader = RequestReader(monitored.project, monitored.source)
-    with refusing(CheckError):
-        return reader.read(reads.suggested_match, monitored.selection(), other, at)
+    return reader.read(reads.suggested_match, monitored.selection(), other, at)
 
 
 def other_columns(monitored: MonitoredObject, against: dict[str, Any], now: datetime) -> list[str]:
     """The other table's columns."""
     other = validated(Against, {"source": monitored.source} | against)
     at = now.astimezone(monitored.project.zone).replace(tzinfo=None)
-    with refusing(CheckError):
-        reader = RequestReader(monitored.project, other.source or monitored.source)
-        return reader.read(reads.column_names, other, at)
+    reader = RequestReader(monitored.project, other.source or monitored.source)
+    return reader.read(reads.column_names, other, at)

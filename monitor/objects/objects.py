@@ -21,7 +21,7 @@ from monitor.scores import scoring
 from monitor.sources.sources import require_granted, require_writable
 from projects.models import Project
 from projects.store.pruning import delete_gradually
-from projects.web.validation import refusing, validated
+from projects.web.validation import validated
 
 MAX_TABLES_AT_ONCE = 2_000
 PARTITION_KEYS = ("partition", "window")
@@ -42,8 +42,7 @@ def add_tables(
         raise ValidationError(
             _("Add at most {most:,} tables at once.").format(most=MAX_TABLES_AT_ONCE)
         )
-    with refusing(CheckError):
-        tables = RequestReader(project, source).read(reads.full_names, source, typed)
+    tables = RequestReader(project, source).read(reads.full_names, source, typed)
     with transaction.atomic():
         lasting = project.monitored.filter(source=source).exclude(definition__has_key="one_time")
         known = {each.full_name: each for each in lasting}

@@ -7,13 +7,12 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.utils.translation import gettext as _
 
-from checks.base.errors import CheckError, suggestion
+from checks.base.errors import suggestion
 from monitor.jobs import reads
 from monitor.jobs.warehouse import RequestReader
 from monitor.models import MonitoredObject
 from monitor.objects import inspection
 from monitor.objects.objects import note_shared_names
-from projects.web.validation import refusing
 
 
 def sheets_of(monitored: MonitoredObject, now: datetime) -> list[str]:
@@ -22,8 +21,7 @@ def sheets_of(monitored: MonitoredObject, now: datetime) -> list[str]:
         return []
     at = now.astimezone(monitored.project.zone).replace(tzinfo=None)
     reader = RequestReader(monitored.project, monitored.source)
-    with refusing(CheckError):
-        return reader.read(reads.sheets, monitored.source, monitored.definition["table"], at)
+    return reader.read(reads.sheets, monitored.source, monitored.definition["table"], at)
 
 
 def by_sheet(monitored: MonitoredObject) -> dict[str, MonitoredObject]:

@@ -1,14 +1,12 @@
 """Monitored objects and their partitions."""
 
 from django.contrib import messages
-from django.core.exceptions import ValidationError
 from django.db.models import Count
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from checks.base.errors import CheckError
 from monitor.insights import profiles
 from monitor.models import MonitoredObject, Partition, Rule
 from monitor.objects import inspection, objects, sheets
@@ -20,7 +18,7 @@ from monitor.sources import browsing
 from projects.models import Role
 from projects.people.access import ProjectRequest, project_action, project_view
 from projects.web.forms import errors_onto, posted
-from projects.web.pages import confirm, form_page, page_of
+from projects.web.pages import confirm, form_page, outcome_shown, page_of, problem_shown
 from projects.web.stale_forms import is_current
 
 _TABLES_SHOWN = 500
@@ -97,21 +95,18 @@ def browse(request: ProjectRequest) -> HttpResponse:
     ticked = (
         request.POST.getlist("ticked") if is_same_source or "browsed" not in request.POST else []
     )
-    try:
+    with problem_shown() as context:
         catalogue = browsing.browse(request.project, source, schema, search)
-    except CheckError as error:
-        return render(request, "monitor/parts/tables.html", {"problem": str(error)})
-    shown = catalogue.tables[:_TABLES_SHOWN]
-    context = {
-        "source": source,
-        "catalogue": catalogue,
-        "tables": list(dict.fromkeys([*(name for name in ticked if name not in shown), *shown])),
-        "ticked": ticked,
-        "more": len(catalogue.tables) - len(shown),
-        "monitored": set(
-            request.project.monitored.filter(source=source).values_list("full_name", flat=True)
-        ),
-    }
+        shown = catalogue.tables[:_TABLES_SHOWN]
+        monitored = request.project.monitored.filter(source=source)
+        context |= {
+            "source": source,
+            "catalogue": catalogue,
+            "tables": list(dict.fromkeys([*(n for n in ticked if n not in shown), *shown])),
+            "ticked": ticked,
+            "more": len(catalogue.tables) - len(shown),
+            "monitored": set(monitored.values_list("full_name", flat=True)),
+        }
     return render(request, "monitor/parts/tables.html", context)
 
 
@@ -135,13 +130,11 @@ def edit(request: ProjectRequest, pk: int | None = None) -> HttpResponse:
 
 @project_view(Role.EDITOR)
 def choose_sheets(request: ProjectRequest, pk: int) -> HttpResponse:
-    monitored = find_object(request, pk)
-    try:
+    monitored, names = find_object(request, pk), []
+    with outcome_shown(request, ""):
         if not (names := sheets.sheets_of(monitored, timezone.now())):
             messages.info(request, _("It has no other sheet with data."))
-            return redirect(monitored)
-    except ValidationError as error:
-        messages.error(request, " ".join(error.messages))
+    if not names:
         return redirect(monitored)
     form = SheetsForm(posted(request), names, sheets.by_sheet(monitored))
     if form.is_valid():

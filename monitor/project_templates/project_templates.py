@@ -22,7 +22,7 @@ from monitor.models.rules import whole_rules
 from monitor.objects.objects import PARTITION_KEYS
 from monitor.rules import rules
 from projects.models import User
-from projects.web.validation import refusing, validated
+from projects.web.validation import validated
 
 MAX_OBJECTS_AT_ONCE = 2_000
 _PROBLEMS_SHOWN = 20
@@ -62,8 +62,7 @@ def apply(
     prefetch_related_objects(objects, whole_rules(), "partitions")
     taken = {(each.pk, rule.name) for each in objects for rule in each.rules.all()}
     reader = RequestReader(project, *(each.source for each in objects))
-    with refusing(CheckError):
-        specs = reader.read(reads.filled, described, [(on.spec, given) for on, given in targets])
+    specs = reader.read(reads.filled, described, [(on.spec, given) for on, given in targets])
     checks: dict[int, model.Check] = {}
     errors: dict[int, Exception] = {}
     for position, (monitored, spec) in enumerate(zip(objects, specs, strict=True)):
@@ -76,8 +75,7 @@ def apply(
             checks[position] = check
         except (ValueError, CheckError, ValidationError) as error:
             errors[position] = error
-    with refusing(CheckError):
-        tried = reader.read(reads.misfits, list(checks.values()), now)
+    tried = reader.read(reads.misfits, list(checks.values()), now)
     errors |= {position: each for position, each in zip(checks, tried, strict=True) if each}
     if misfits := [f"{objects[n]}: {_explained(errors[n])}" for n in sorted(errors)]:
         raise ValidationError(first_lines(misfits, _PROBLEMS_SHOWN))

@@ -10,7 +10,6 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from alerts.incidents import incidents
-from checks.base.errors import CheckError
 from checks.base.grouping import grouped
 from checks.judge.results import Status
 from checks.rules import columns, model
@@ -25,7 +24,6 @@ from monitor.rules import naming, rules
 from monitor.rules.rules import Spec
 from monitor.runs.queueing import queue_run
 from projects.audit.audit import differences
-from projects.web.validation import refusing
 
 
 @dataclass(frozen=True)
@@ -58,11 +56,8 @@ def plan(monitored: MonitoredObject, names: Mapping[str, str], table: str, now: 
     own, partitions = list(monitored.rules.whole()), list(monitored.partitions.all())
     specs = [monitored.definition, *(p.definition for p in partitions), *(r.spec for r in own)]
     reader = RequestReader(monitored.project, monitored.source)
-    with refusing(CheckError):
-        new_name = table or monitored.definition.get("table", "")
-        definition, *rest = reader.read(
-            reads.with_new_names, monitored.spec, specs, new_name, names
-        )
+    new_name = table or monitored.definition.get("table", "")
+    definition, *rest = reader.read(reads.with_new_names, monitored.spec, specs, new_name, names)
     repaired = copy(monitored)
     repaired.definition = definition | ({"table": table} if table else {})
     repaired.name = table or monitored.name

@@ -3,7 +3,6 @@
 import json
 from typing import Any
 
-from django.core.exceptions import ValidationError
 from django.http import HttpResponse, QueryDict
 from django.shortcuts import render
 from django.utils import timezone
@@ -30,19 +29,18 @@ def suggest(request: ProjectRequest, form: RuleForm) -> HttpResponse:
     against = form.sql_spec().get("against") or {}
     chosen = zip(data.getlist("partner"), data.getlist("unpaired"), strict=False)
     against = _renamed(data, against, {theirs: ours for theirs, ours in chosen if theirs})
-    try:
+    with problem_shown() as shown:
         found = mappings.suggest_match(rule.object, against, timezone.now())
         against = _renamed(data, against, found["rename"])
         filled_in = _fill(data, against, found)
         form = RuleForm(data, rule, request.user)
         choices = len(found["ignore"]) * len(found["only_in_against"])
-        shown: dict[str, Any] = {
+        shown |= {
             "pairing": found,
             "filled_in": json.dumps(filled_in),
             "can_pair": _by_name(against) is not None and 0 < choices <= _MOST_CHOICES,
         }
-    except ValidationError as error:
-        shown = {"pairing_problem": " ".join(error.messages)}
+    shown["pairing_problem"] = shown.pop("problem", "")
     context = {"form": form, "rule": rule, "object": rule.object}
     return render(request, "monitor/rule_form.html", context | shown)
 

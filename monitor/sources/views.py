@@ -9,7 +9,6 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from checks.base.errors import CheckError
 from monitor.models import Grant, Source
 from monitor.sources import sources
 from monitor.sources.forms import FirstGrantForm, GrantForm, SourceForm
@@ -75,7 +74,7 @@ def edit(request: SignedInRequest, pk: int) -> HttpResponse:
 def try_connection(request: SignedInRequest, pk: int | None = None) -> HttpResponse:
     """Try what the form holds or, given no form, what is stored."""
     source = get_object_or_404(_SOURCES, pk=pk) if pk else Source()
-    with problem_shown(CheckError) as context:
+    with problem_shown() as context:
         if "kind" in request.POST:
             _fill(source, request)
         context |= {"schemas": sources.reach(source), "source": source}

@@ -14,7 +14,6 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from checks.base.errors import CheckError
 from checks.judge.results import Status
 from checks.rules.table_patterns import pattern_of
 from checks.rules.watches import Watch as DescribedWatch
@@ -134,7 +133,7 @@ def schemas(request: ProjectRequest) -> HttpResponse:
     """A box to tick for each of the source's schemas. A new watch starts with the only one."""
     source, names = request.POST.get("source", ""), []
     ticked = request.POST.getlist("schemas") if request.POST.get("ticked_in") == source else []
-    with problem_shown(CheckError) as context:
+    with problem_shown() as context:
         names = browse(request.project, source).schemas
     offered = {pattern_of(name): name for name in names}
     if len(offered) == 1 and not request.POST.get("tables"):
@@ -148,7 +147,7 @@ def schemas(request: ProjectRequest) -> HttpResponse:
 def preview(request: ProjectRequest) -> HttpResponse:
     form = WatchForm(request.POST, Watch(project=request.project))
     form.is_valid()
-    with problem_shown(CheckError) as context:
+    with problem_shown() as context:
         if (selection := form.selection())["tables"]:
             found = watches.matches(request.project, validated(DescribedWatch, selection))
             context |= {"found": found, "first": found.tables[:_TABLES_PREVIEWED]}

@@ -12,6 +12,9 @@ from django.forms.renderers import TemplatesSetting
 from django.http import HttpRequest, QueryDict
 from django.utils.translation import gettext_lazy
 
+from checks.base.errors import CheckError
+from projects.web.validation import refusing
+
 # Django's own message says "slug".
 NAME_ERRORS = {"invalid": gettext_lazy("Use only the letters a to z, digits, - and _.")}
 
@@ -69,9 +72,10 @@ def posted(request: HttpRequest) -> QueryDict | None:
 
 @contextmanager
 def errors_onto(form: forms.BaseForm) -> Iterator[None]:
-    """Show a ValidationError on the form's field of that name, or else at its top."""
+    """Show a refusal on the form's field of that name, or else at its top."""
     try:
-        yield
+        with refusing(CheckError):
+            yield
     except ValidationError as error:
         by_field = error.message_dict if hasattr(error, "error_dict") else {"": error.messages}
         for name, messages in by_field.items():

@@ -12,6 +12,7 @@ from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 from django.utils.http import content_disposition_header, url_has_allowed_host_and_scheme
 
+from checks.base.errors import CheckError
 from projects.web.paging import QuickPaginator
 from projects.web.validation import refusing
 
@@ -67,20 +68,19 @@ def download(text: str, name: str) -> HttpResponse:
 @contextmanager
 def outcome_shown(request: HttpRequest, done: str) -> Iterator[None]:
     """Say on the next page that the block worked, or why it was refused."""
-    try:
+    with problem_shown() as context:
         yield
-    except ValidationError as error:
-        messages.error(request, " ".join(error.messages))
-    else:
         messages.success(request, done)
+    if "problem" in context:
+        messages.error(request, context["problem"])
 
 
 @contextmanager
-def problem_shown(*errors: type[Exception]) -> Iterator[dict[str, Any]]:
-    """A context for the block to fill. A refusal, or one of `errors`, becomes its `problem`."""
+def problem_shown() -> Iterator[dict[str, Any]]:
+    """A context for the block to fill. A refusal, or a CheckError, becomes its `problem`."""
     context: dict[str, Any] = {}
     try:
-        with refusing(*errors):
+        with refusing(CheckError):
             yield context
     except ValidationError as error:
         context["problem"] = " ".join(error.messages)
