@@ -14,14 +14,16 @@ from monitor.rules.forms.fields import source_choices
 from projects.models import Project
 from projects.people.forms import timezone_choices
 from projects.web.forms import CheckList, code_input, only_when, set_choices
-from projects.web.parameters import read_parameters
+from projects.web.parameters import WordsField, read_parameters
 
-_TYPED_NAME = re.compile(r'(?:"[^"]*"|`[^`]*`|[^,\r\n])+')
+
+class TableNamesField(WordsField):
+    entry = re.compile(r'(?:"[^"]*"|`[^`]*`|[^,\r\n])+')
 
 
 class TablesForm(forms.Form):
     source = forms.ChoiceField(label=gettext_lazy("Source"))
-    typed = forms.CharField(
+    typed = TableNamesField(
         label=gettext_lazy("Or type their names"),
         required=False,
         widget=code_input(rows=2, placeholder="sales.orders"),
@@ -34,8 +36,7 @@ class TablesForm(forms.Form):
         set_choices(self, "source", source_choices(project))
 
     def clean(self) -> None:
-        typed = _TYPED_NAME.findall(self.cleaned_data.get("typed", ""))
-        self.tables = [*self.cleaned_data.get("ticked", []), *filter(None, map(str.strip, typed))]
+        self.tables = [*self.cleaned_data.get("ticked", []), *self.cleaned_data.get("typed", [])]
         if not self.tables:
             raise forms.ValidationError(_("Tick a table, or type its name."))
 

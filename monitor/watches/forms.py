@@ -15,20 +15,16 @@ from monitor.models import Watch, WatchedTable
 from monitor.rules.forms.alerting import ESCALATION_KEYS, alert_fields
 from projects.web.forms import CheckList, code_input, set_choices
 from projects.web.languages import translated
+from projects.web.parameters import WordsField
 
 _DAILY = re.compile(r"(\d\d?) (\d\d?) \* \* \*")
-# Commas and line breaks part patterns, except inside quotes.
-_PATTERN = re.compile(r'(?:"[^"]*"|[^,\uff0c\r\n])+')
 _WHOLE_TABLE = "*"
 _OF_TIMES = {*TEMPORAL, *NUMERIC, Kind.TEXT}
 
 
-class PatternsField(forms.CharField):
-    def prepare_value(self, value: Any) -> Any:
-        return ", ".join(value) if isinstance(value, list) else value
-
-    def clean(self, value: Any) -> list[str]:
-        return list(filter(None, map(str.strip, _PATTERN.findall(super().clean(value)))))
+class PatternsField(WordsField):
+    # Commas and line breaks part patterns, except inside quotes.
+    entry = re.compile(r'(?:"[^"]*"|[^,\uff0c\r\n])+')
 
 
 class TickedField(forms.MultipleChoiceField):

@@ -24,23 +24,19 @@ FieldMaker = Callable[[FieldInfo, dict[str, Any]], forms.Field]
 
 
 class WordsField(forms.CharField):
-    """A list, typed with commas or spaces between."""
+    """A list, typed with commas or spaces between. A subclass says what else an entry can be."""
+
+    entry, separator = re.compile(r"[^\s,;]+"), ", "
 
     def prepare_value(self, value: Any) -> Any:
-        return ", ".join(value) if isinstance(value, list) else value
+        return self.separator.join(value) if isinstance(value, list) else value
 
     def clean(self, value: Any) -> list[str]:
-        return re.findall(r"[^\s,;]+", super().clean(value))
+        return list(filter(None, map(str.strip, self.entry.findall(super().clean(value)))))
 
 
-class LinesField(forms.CharField):
-    """A list, typed with an entry on each line."""
-
-    def prepare_value(self, value: Any) -> Any:
-        return "\n".join(value) if isinstance(value, list) else value
-
-    def clean(self, value: Any) -> list[str]:
-        return list(filter(None, map(str.strip, super().clean(value).splitlines())))
+class LinesField(WordsField):
+    entry, separator = re.compile(r"[^\r\n]+"), "\n"
 
 
 class YamlField(forms.CharField):
