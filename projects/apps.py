@@ -20,7 +20,7 @@ class ProjectsConfig(AppConfig):
         )
         settings = fields("name", "timezone", "language", "row_contents_in_alerts", "calendar")
         watch(Project, "project", settings, lambda row: row)
-        watch(Membership, "member", fields("role"), name=lambda row: row.user)
+        watch(Membership, "member", fields("role"))
         watch(GroupRole, "group role", fields("role"))
         watch(User, "user", lambda row: details(row) | {"password": Secret(row.password)})
         watch(

@@ -253,7 +253,7 @@ class Membership(models.Model):
         constraints = [models.UniqueConstraint("project", "user", name="one_role_per_project")]
 
     def __str__(self) -> str:
-        return f"{self.user} in {self.project}"
+        return str(self.user)
 
 
 class GroupRole(models.Model):

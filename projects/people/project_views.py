@@ -7,7 +7,7 @@ from django.urls import reverse
 from django.utils.translation import get_language
 from django.utils.translation import gettext as _
 
-from projects.models import Project, Role
+from projects.models import GroupRole, Membership, Project, Role
 from projects.people import accounts
 from projects.people.access import (
     ProjectRequest,
@@ -73,28 +73,39 @@ def members(request: ProjectRequest) -> HttpResponse:
     return render(request, "projects/members.html", context)
 
 
+def _role_given(request: ProjectRequest, pk: int, to_group: bool) -> Membership | GroupRole:
+    if to_group:
+        return get_object_or_404(request.project.group_roles, pk=pk)
+    return get_object_or_404(request.project.human_memberships(), pk=pk)
+
+
 @project_action(Role.ADMIN)
-def change_role(request: ProjectRequest, pk: int) -> HttpResponse:
-    membership = get_object_or_404(request.project.human_memberships(), pk=pk)
-    done = _("The role of {user} is changed.").format(user=membership.user)
-    with outcome_shown(request, done):
-        accounts.change_role(membership, request.POST.get("role", ""))
+def change_role(request: ProjectRequest, pk: int, to_group: bool = False) -> HttpResponse:
+    given = _role_given(request, pk, to_group)
+    with outcome_shown(request, _("The role of {user} is changed.").format(user=given)):
+        accounts.change_role(given, request.POST.get("role", ""))
     return redirect("members", request.project.name)
 
 
 @project_view(Role.ADMIN)
-def remove_member(request: ProjectRequest, pk: int) -> HttpResponse:
-    membership = get_object_or_404(request.project.human_memberships(), pk=pk)
+def remove_role(request: ProjectRequest, pk: int, to_group: bool = False) -> HttpResponse:
+    given = _role_given(request, pk, to_group)
+    if isinstance(given, GroupRole):
+        is_own = given in request.user.group_roles()
+        consequence = _("Its people lose this role at once, in the console and in the API.")
+    else:
+        is_own = given.user == request.user
+        consequence = _("They will no longer see this project.")
+        if given.user.uses_sso:
+            consequence = _("They will keep only the role that a group gives them, if any.")
     return confirm(
         request,
-        lambda: accounts.remove_role(membership),
-        title=_("Remove {name}").format(name=membership.user),
-        consequence=_("They will keep only the role that a group gives them, if any.")
-        if membership.user.uses_sso
-        else _("They will no longer see this project."),
-        done=_("{user} is removed.").format(user=membership.user),
+        lambda: accounts.remove_role(given),
+        title=_("Remove {name}").format(name=given),
+        consequence=consequence,
+        done=_("{user} is removed.").format(user=given),
         back=request.project.url_of("members"),
-        then=reverse("home") if membership.user == request.user else "",
+        then=reverse("home") if is_own else "",
     )
 
 
@@ -108,26 +119,3 @@ def add_group(request: ProjectRequest) -> HttpResponse:
     intro = _("Everyone in the group gets the role when they sign in, with no invitation.")
     title = _("Give a group a role")
     return form_page(request, form, title, intro=intro, submit=_("Add"), back=back)
-
-
-@project_action(Role.ADMIN)
-def change_group_role(request: ProjectRequest, pk: int) -> HttpResponse:
-    given = get_object_or_404(request.project.group_roles, pk=pk)
-    with outcome_shown(request, _("The role of {user} is changed.").format(user=given)):
-        accounts.change_role(given, request.POST.get("role", ""))
-    return redirect("members", request.project.name)
-
-
-@project_view(Role.ADMIN)
-def remove_group(request: ProjectRequest, pk: int) -> HttpResponse:
-    given = get_object_or_404(request.project.group_roles, pk=pk)
-    is_own = request.user.group_roles().filter(pk=pk).exists()
-    return confirm(
-        request,
-        lambda: accounts.remove_role(given),
-        title=_("Remove {name}").format(name=given),
-        consequence=_("Its people lose this role at once, in the console and in the API."),
-        done=_("{user} is removed.").format(user=given),
-        back=request.project.url_of("members"),
-        then=reverse("home") if is_own else "",
-    )

@@ -3,6 +3,8 @@ from django.urls import path
 from projects.api.base import routes
 from projects.people import api, project_views, user_views
 
+_GROUP = {"to_group": True}
+
 site_pages = [
     path("", project_views.home, name="home"),
     path("projects/new/", project_views.create, name="project-new"),
@@ -24,10 +26,10 @@ project_pages = [
     path("settings/", project_views.settings, name="project-settings"),
     path("members/", project_views.members, name="members"),
     path("members/<int:pk>/role/", project_views.change_role, name="member-role"),
-    path("members/<int:pk>/remove/", project_views.remove_member, name="member-remove"),
+    path("members/<int:pk>/remove/", project_views.remove_role, name="member-remove"),
     path("members/groups/new/", project_views.add_group, name="group-new"),
-    path("members/groups/<int:pk>/role/", project_views.change_group_role, name="group-role"),
-    path("members/groups/<int:pk>/remove/", project_views.remove_group, name="group-remove"),
+    path("members/groups/<int:pk>/role/", project_views.change_role, _GROUP, name="group-role"),
+    path("members/groups/<int:pk>/remove/", project_views.remove_role, _GROUP, name="group-remove"),
 ]
 site_api = [
     path("me/", api.Me.as_view({"get": "retrieve", "patch": "partial_update"}), name="me"),
