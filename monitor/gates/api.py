@@ -32,9 +32,6 @@ class TaskSerializer(SpecSerializer):
 
     id = serializers.IntegerField(read_only=True)
 
-    def create(self, data: dict[str, Any]) -> Task:
-        return self.update(Task(project=self.context["view"].project), data)
-
     def update(self, task: Task, data: dict[str, Any]) -> Task:
         pipelines.save_task(task, merged(task.spec if task.pk else {}, data), timezone.now())
         return task

@@ -40,9 +40,6 @@ class ObjectSerializer(SpecSerializer):
     def get_problem(self, monitored: MonitoredObject) -> str:
         return visibility.problem(monitored, self.context["view"].role)
 
-    def create(self, data: dict[str, Any]) -> MonitoredObject:
-        return self.update(MonitoredObject(project=self.context["view"].project), data)
-
     def update(self, monitored: MonitoredObject, data: dict[str, Any]) -> MonitoredObject:
         monitored.name = data.pop("name", monitored.name)
         spec = merged(monitored.spec if monitored.pk else {}, data)

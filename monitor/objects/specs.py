@@ -17,6 +17,11 @@ class SpecSerializer(serializers.Serializer[Any]):
     def to_representation(self, row: Any) -> dict[str, Any]:
         return super().to_representation(row) | visibility.spec(row, self.context["view"].role)
 
+    def create(self, data: dict[str, Any]) -> Any:
+        """As an update of an empty row of the view's model."""
+        view = self.context["view"]
+        return self.update(view.queryset.model(project=view.project), data)
+
 
 def merged(stored: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in (stored | changes).items() if value is not None}

@@ -26,12 +26,8 @@ class TemplateSerializer(SpecSerializer):
         help_text="A rule to make it from. Its columns become parameters.",
     )
 
-    def create(self, data: dict[str, Any]) -> ProjectTemplate:
-        project = self.context["view"].project
-        return self.update(ProjectTemplate(project=project, definition={}), data)
-
     def update(self, template: ProjectTemplate, data: dict[str, Any]) -> ProjectTemplate:
-        spec = template.spec
+        spec = template.spec if template.pk else {}
         if pk := data.pop("from_rule", None):
             rule = get_object_or_404(Rule.objects.filter(object__project=template.project), pk=pk)
             spec = project_templates.spec_from(rule, data.get("name", template.name))

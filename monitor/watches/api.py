@@ -13,7 +13,7 @@ from monitor.objects.specs import SpecSerializer, merged
 from monitor.rules import visibility
 from monitor.rules.api import RuleSerializer
 from monitor.watches import findings, watches
-from projects.api.base import ProjectViewSet, post_action
+from projects.api.base import ListRetrieveUpdate, ProjectViewSet, post_action
 from projects.models import Role
 
 
@@ -24,9 +24,6 @@ class WatchSerializer(SpecSerializer):
     title = serializers.CharField(read_only=True)
     listed_at = serializers.DateTimeField(read_only=True, help_text="When its tables last were.")
     problem = serializers.CharField(read_only=True, help_text="What was wrong then.")
-
-    def create(self, data: dict[str, Any]) -> Watch:
-        return self.update(Watch(project=self.context["view"].project), data)
 
     def update(self, watch: Watch, data: dict[str, Any]) -> Watch:
         spec = merged(watch.spec if watch.pk else {}, data)
@@ -74,13 +71,7 @@ class WatchedTableSerializer(serializers.ModelSerializer[WatchedTable]):
         return table
 
 
-class WatchedTables(
-    mixins.ListModelMixin,
-    mixins.RetrieveModelMixin,
-    mixins.UpdateModelMixin,
-    mixins.DestroyModelMixin,
-    ProjectViewSet,
-):
+class WatchedTables(ListRetrieveUpdate, mixins.DestroyModelMixin, ProjectViewSet):
     """What Weir chose for each table. Deleting one excludes it from its watch."""
 
     queryset = WatchedTable.objects.select_related("rule__partition").prefetch_related(

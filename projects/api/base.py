@@ -111,6 +111,10 @@ class ListCreateDestroy(mixins.ListModelMixin, mixins.CreateModelMixin, mixins.D
     """For rows that are added and removed, but never changed."""
 
 
+class ListRetrieveUpdate(mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.UpdateModelMixin):
+    """For rows that can be read and changed."""
+
+
 def get_action(responses: Any = empty, parameters: Any = None, **options: Any) -> Decorator:
     """A GET on one row, and what the schema says of it. `options` are those of DRF's `action`."""
     return _action(extend_schema(parameters=parameters, responses=responses), options)

@@ -14,6 +14,7 @@ from rest_framework.response import Response
 from checks.time.calendars import Calendar
 from projects.api.base import (
     ListCreateDestroy,
+    ListRetrieveUpdate,
     ProjectViewSet,
     SignedInViewSet,
     SiteAdminViewSet,
@@ -45,13 +46,7 @@ class ProjectSerializer(serializers.ModelSerializer[Project]):
         return name
 
 
-class Projects(
-    mixins.ListModelMixin,
-    mixins.CreateModelMixin,
-    mixins.RetrieveModelMixin,
-    mixins.UpdateModelMixin,
-    SignedInViewSet,
-):
+class Projects(mixins.CreateModelMixin, ListRetrieveUpdate, SignedInViewSet):
     """The projects that you can see. A site admin creates one; its admins change it."""
 
     queryset = Project.objects.none()
@@ -234,9 +229,7 @@ class UserSerializer(serializers.ModelSerializer[User]):
         return super().update(user, changes)
 
 
-class Users(
-    mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.UpdateModelMixin, SiteAdminViewSet
-):
+class Users(ListRetrieveUpdate, SiteAdminViewSet):
     """The site's users. Setting `is_active` to false ends a user's sessions and tokens."""
 
     queryset = (
