@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
 
@@ -127,6 +127,11 @@ def suggestion(wrong: str, known: Iterable[str]) -> str:
     by_lower = {name.lower(): name for name in known}
     nearest = get_close_matches(wrong.lower(), by_lower, n=1)
     return _(" Did you mean '{name}'?").format(name=by_lower[nearest[0]]) if nearest else ""
+
+
+def suggestion_or_all(wrong: str, known: Collection[str]) -> str:
+    """As `suggestion`, but if no name is near, it offers them all."""
+    return suggestion(wrong, known) or _(" Use one of {names}.").format(names=", ".join(known))
 
 
 def as_yaml(text: str) -> str:

@@ -90,6 +90,15 @@ def mistake_at(path: Location, message: str) -> ValidationError:
     )
 
 
+def shaped(value: Any, kind: type, at: Location) -> Any:
+    """The value, if it is of that kind: `list` or `dict`. Raises ValidationError."""
+    if isinstance(value, kind):
+        return value
+    if kind is list:
+        raise mistake_at(at, _("This must be a list, such as [a, b]."))
+    raise mistake_at(at, _("This must be a set of keys and values."))
+
+
 UNKNOWN_KEY: Final = "unknown_key"
 
 

@@ -8,7 +8,7 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import Any, Literal
 
-from checks.base.errors import suggestion
+from checks.base.errors import suggestion_or_all
 from checks.base.language import _, gettext_noop
 from checks.base.numbers import Number
 
@@ -136,9 +136,7 @@ def _parse_condition(text: str) -> Condition:
         )
     measure = (found["inner"] or found["measure"]).lower()
     if measure not in MEASURES:
-        hint = suggestion(measure, MEASURES) or _(" Use one of {names}.").format(
-            names=", ".join(MEASURES)
-        )
+        hint = suggestion_or_all(measure, MEASURES)
         raise ValueError(
             _("There is no measure '{measure}'.{hint}").format(measure=measure, hint=hint)
         )

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
 from sqlglot import exp
 
 from checks.base.columns import TEMPORAL
-from checks.base.errors import CheckError, SourceError
+from checks.base.errors import unless_refused
 from checks.rules.scope import Scope
 from checks.sql import build
 from checks.tables.column import Column
@@ -31,14 +32,11 @@ def newest_period(rows: Rows, scope: Scope) -> datetime | None:
     columns = [rows[name] for name in time_columns(scope)]
     if not columns:
         return None
-    try:
+    with unless_refused(), suppress(ValueError, TypeError, OverflowError):
         is_a_time = len(columns) > len(parts) or columns[-1].info.kind in TEMPORAL
         moment = _latest(columns[-1]) if is_a_time else _last_part(rows, parts)
         return moment and scope.period.holding(moment, scope.zone)
-    except SourceError:
-        raise
-    except (ValueError, TypeError, OverflowError, CheckError):
-        return None
+    return None
 
 
 def _latest(column: Column) -> datetime | None:

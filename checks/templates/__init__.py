@@ -3,7 +3,7 @@
 from functools import cache
 from pkgutil import resolve_name
 
-from checks.base.errors import suggestion
+from checks.base.errors import suggestion_or_all
 from checks.base.fields import invalid
 from checks.base.language import _
 from checks.templates.base import Template
@@ -30,9 +30,7 @@ TEMPLATES = {
 def template_class(name: object) -> type[Template]:
     if isinstance(name, str) and name in TEMPLATES:
         return _imported(TEMPLATES[name])
-    hint = suggestion(str(name), TEMPLATES) or _(" Use one of {names}.").format(
-        names=", ".join(TEMPLATES)
-    )
+    hint = suggestion_or_all(str(name), TEMPLATES)
     problem = (
         _("A rule needs a template.")
         if name is None

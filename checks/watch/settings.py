@@ -6,7 +6,7 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from checks.base.errors import suggestion
+from checks.base.errors import suggestion_or_all
 from checks.base.fields import Confidential, Model, Name, Names, Written, invalid, parameter
 from checks.base.language import _, gettext_noop
 
@@ -49,9 +49,7 @@ class Ignored(Model):
         if not (self.signal or self.column or self.segment):
             raise invalid("signal", _("Name a signal, a column or a segment to ignore."))
         if self.signal and self.signal not in SIGNALS:
-            hint = suggestion(self.signal, SIGNALS) or _(" Use one of {names}.").format(
-                names=", ".join(SIGNALS)
-            )
+            hint = suggestion_or_all(self.signal, SIGNALS)
             raise invalid(
                 "signal", _("There is no signal '{name}'.").format(name=self.signal) + hint
             )

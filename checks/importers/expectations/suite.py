@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Any
 
-from checks.base.fields import mistake_at
+from checks.base.fields import mistake_at, shaped
 from checks.base.language import _
 from checks.importers.conditions import DIALECT
 from checks.importers.expectations import aggregates, schema, several_columns, values
@@ -33,14 +33,9 @@ def add_expectations(collector: Collector, suite: Keys, table: str | None) -> No
     """`suite` has its numbers as numbers. Raises ValidationError."""
     if not table:
         raise mistake_at((), _("A suite names no table. Give one as Table, or with --table."))
-    if not isinstance(suite["expectations"], list):
-        raise mistake_at(("expectations",), _("This must be a list, such as [a, b]."))
     parameters = suite.get("suite_parameters") or suite.get("evaluation_parameters")
-    for position, expectation in enumerate(suite["expectations"]):
-        if not isinstance(expectation, dict):
-            raise mistake_at(
-                ("expectations", position), _("This must be a set of keys and values.")
-            )
+    for position, entry in enumerate(shaped(suite["expectations"], list, ("expectations",))):
+        expectation = shaped(entry, dict, ("expectations", position))
         translate = partial(_rule, expectation, parameters, table)
         collector.add({"table": table} | DIALECT, _described(expectation), translate)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
 
-from checks.base.fields import Location, mistake_at
+from checks.base.fields import Location, mistake_at, shaped
 from checks.base.language import _
 from checks.engines.catalogue import TableName
 from checks.importers.conditions import DIALECT
@@ -60,13 +60,8 @@ def _only_schema(contract: Keys) -> str | None:
 
 
 def _entries(keys: Keys, key: str, at: Location) -> list[tuple[Location, Keys]]:
-    entries = keys.get(key) or []
-    if not isinstance(entries, list):
-        raise mistake_at((*at, key), _("This must be a list, such as [a, b]."))
-    for position, entry in enumerate(entries):
-        if not isinstance(entry, dict):
-            raise mistake_at((*at, key, position), _("This must be a set of keys and values."))
-    return [((*at, key, position), entry) for position, entry in enumerate(entries)]
+    entries = enumerate(shaped(keys.get(key) or [], list, (*at, key)))
+    return [((*at, key, n), shaped(entry, dict, (*at, key, n))) for n, entry in entries]
 
 
 def _name_of(keys: Keys, at: Location, schema: str | None = None) -> str:

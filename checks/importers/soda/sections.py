@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from checks.base.fields import MAX_SQL_LENGTH, mistake_at
+from checks.base.fields import MAX_SQL_LENGTH, mistake_at, shaped
 from checks.base.language import _
 from checks.importers.imported import (
     NO_TABLE,
@@ -74,16 +74,7 @@ class _File:
         return bool(found)
 
     def _section(self, header: str, kind: type) -> Any:
-        content = self._data.get(header) or kind()
-        if not isinstance(content, kind):
-            is_list = kind is list
-            raise mistake_at(
-                (header,),
-                _("This must be a list, such as [a, b].")
-                if is_list
-                else _("This must be a set of keys and values."),
-            )
-        return content
+        return shaped(self._data.get(header) or kind(), kind, (header,))
 
     def _add_for_each(self, header: str, alias: str) -> None:
         section = self._section(header, dict)
