@@ -95,9 +95,6 @@ class Item(models.Model):
     class Meta:
         ordering = ["id"]
 
-    def __str__(self) -> str:
-        return f"{self.kind} in delivery {self.delivery_id}"
-
     @property
     def kind_name(self) -> str:
         return str(KIND_NAMES[self.kind])

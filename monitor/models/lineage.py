@@ -21,9 +21,6 @@ class LineageNode(models.Model):
     # {name, type, owner, url}
     exposure = models.JSONField(null=True)
 
-    def __str__(self) -> str:
-        return self.name
-
 
 class ViewScan(WarehouseJob):
     """Reading the definitions of a source's views. The last one stays, to say how it went."""

@@ -26,9 +26,6 @@ class Increment(models.Model):
     class Meta:
         constraints = [models.UniqueConstraint("rule", "basis", "end", name="one_range_per_end")]
 
-    def __str__(self) -> str:
-        return f"increment {self.pk}"
-
     @property
     def span(self) -> Span:
         return Span(self.start and self.start.replace(tzinfo=None), self.end.replace(tzinfo=None))
@@ -51,9 +48,6 @@ class ObjectDay(models.Model):
     class Meta:
         constraints = [models.UniqueConstraint("object", "day", name="one_day_per_object")]
 
-    def __str__(self) -> str:
-        return str(self.day)
-
 
 class ProjectDay(models.Model):
     """The sum of its objects' days."""
@@ -64,9 +58,6 @@ class ProjectDay(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint("project", "day", name="one_day_per_project")]
-
-    def __str__(self) -> str:
-        return str(self.day)
 
 
 class ResultsExport(WarehouseJob):

@@ -13,6 +13,3 @@ class Share(models.Model):
     class Meta:
         ordering = ["id"]
         constraints = [models.UniqueConstraint("object", "user", name="one_share_per_user")]
-
-    def __str__(self) -> str:
-        return f"{self.object} with {self.user}"

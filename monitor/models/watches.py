@@ -121,9 +121,6 @@ class WatchTotals(models.Model):
     fingerprint = models.CharField(max_length=64)
     content = models.BinaryField()
 
-    def __str__(self) -> str:
-        return f"totals {self.pk}"
-
 
 class FindingQuerySet(models.QuerySet["WatchFinding"]):
     def of(self, project: Project) -> Self:

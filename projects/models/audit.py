@@ -65,9 +65,6 @@ class AuditEntry(models.Model):
         ordering = ["-id"]
         indexes = [models.Index(fields=["project", "-id"])]
 
-    def __str__(self) -> str:
-        return f"{self.action} {self.name}"
-
     @property
     def action_label(self) -> str:
         return _label(self.action)

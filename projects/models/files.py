@@ -10,6 +10,3 @@ class FilePart(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint("name", "position", name="one_part_per_position")]
-
-    def __str__(self) -> str:
-        return f"{self.name}, part {self.position}"

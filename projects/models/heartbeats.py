@@ -6,6 +6,3 @@ class Heartbeat(models.Model):
 
     name = models.CharField(max_length=50, primary_key=True)
     at = models.DateTimeField()
-
-    def __str__(self) -> str:
-        return self.name
