@@ -1,5 +1,8 @@
 """How the rest of Weir says that something fails, has recovered, or is no longer watched."""
 
+# The rest of Weir takes the names that it needs from here.
+# mypy: implicit-reexport
+# ruff: noqa: F401
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 
@@ -17,25 +20,6 @@ from alerts.locking import locked
 from alerts.models import Failure, Incident, Severity
 from projects.models import Project
 from projects.web.languages import use_language
-
-__all__ = [
-    "Audience",
-    "Block",
-    "Event",
-    "Finding",
-    "Severity",
-    "Source",
-    "announce",
-    "await_acks",
-    "change_escalations",
-    "change_hours",
-    "change_strength",
-    "failing_dates",
-    "forget",
-    "report",
-    "report_runs",
-    "waive",
-]
 
 
 def report(
