@@ -137,7 +137,7 @@ def _misfits(checks: list[Check], errors: list[CheckError | None], places: list[
 @contextmanager
 def _alone_in(project: Project) -> Iterator[None]:
     with transaction.atomic():
-        Project.objects.select_for_update(no_key=True).get(pk=project.pk)
+        project.lock()
         yield
 
 

@@ -3,6 +3,7 @@
 import re
 
 from django.conf import settings
+from django.db.models import QuerySet
 
 from checks.rules import model
 from monitor.models import Rule
@@ -10,6 +11,14 @@ from projects.web.languages import use_language
 
 # It leaves room for a number.
 LONGEST_SUGGESTION = 190
+
+
+def free_name(name: str, others: QuerySet[Rule]) -> str:
+    """The name, with a number after it if one of the other rules has it."""
+    name = name[:LONGEST_SUGGESTION]
+    taken = set(others.filter(name__startswith=name).values_list("name", flat=True))
+    names = [name, *(f"{name} {number}" for number in range(2, len(taken) + 2))]
+    return next(each for each in names if each not in taken)
 
 
 def _is_numbered(name: str, suggestion: str) -> bool:

@@ -16,6 +16,7 @@ from django.utils.translation import gettext as _
 from alerts.incidents import incidents
 from alerts.incidents.incidents import Finding, Severity
 from alerts.incidents.policies import midnight
+from checks.base.grouping import grouped
 from checks.judge.results import Status
 from checks.time.schedules import due_times
 from monitor.alerting import audience, findings
@@ -23,7 +24,7 @@ from monitor.models import Result, Rule, Run, TableListing, WatchedTable, WatchF
 from monitor.models.watches import DEFAULT_SCHEDULE
 from monitor.rules.rules import check_of
 from monitor.runs.recording import Measured
-from monitor.watches import memory, tables, wording
+from monitor.watches import memory, wording
 from projects.jobs.jobs import limit_stall
 from projects.models import Project
 from projects.web.languages import use_language
@@ -164,7 +165,7 @@ def _by_project(
 @transaction.atomic
 def _alert(project: Project, waiting: QuerySet[WatchedTable], now: datetime) -> None:
     limit_stall()
-    tables.lock(project)  # A second scheduler waits here, and then finds nothing.
+    project.lock()  # A second scheduler waits here, and then finds nothing.
     current = _OPEN.filter(is_current=True).defer("chart")
     found = list(
         waiting.select_related("rule__object__project", "rule__latest")
@@ -188,17 +189,15 @@ def _alert(project: Project, waiting: QuerySet[WatchedTable], now: datetime) -> 
 @transaction.atomic
 def _send_digest(project: Project, due: QuerySet[WatchFinding], now: datetime) -> None:
     limit_stall()
-    tables.lock(project)
+    project.lock()
     found = list(
         due.select_related("table__rule__object").defer("chart", "table__rule__object__columns")
     )
     WatchFinding.objects.filter(pk__in=due.values("pk")).update(digest_at=None)
-    by_table: dict[WatchedTable, list[WatchFinding]] = {}
-    for each in found:
-        if each.state == WatchFinding.State.OPEN and not each.table.rule.suspended:
-            by_table.setdefault(each.table, []).append(each)
+    still_open = [each for each in found if each.state == WatchFinding.State.OPEN]
+    watched = [each for each in still_open if not each.table.rule.suspended]
     with use_language(project.language):
-        _announce(project, by_table, now, is_digest=True)
+        _announce(project, grouped(watched, lambda each: each.table), now, is_digest=True)
 
 
 def _announce(project: Project, found: wording.ByTable, now: datetime, *, is_digest: bool) -> None:

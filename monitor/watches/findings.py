@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
-from itertools import count
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -22,6 +21,7 @@ from checks.watch.settings import Ignored
 from monitor.models import Lookup, Rule, WatchedTable, WatchFinding
 from monitor.models.watches import GONE
 from monitor.rules import rules
+from monitor.rules.naming import free_name
 from monitor.runs import recent
 from monitor.watches.alerting import as_news
 from projects.audit import audit
@@ -86,7 +86,7 @@ def make_rule(finding: WatchFinding, user: User, now: datetime) -> Rule:
     with use_language(project.language):
         name = validated(model.Rule, spec | {"name": "draft"}).template.suggested_name()
     spec.pop("description", None)
-    spec |= {"name": _free_name(name, watching), "reason": finding.message[:2000]}
+    spec |= {"name": free_name(name, watching.object.rules.all()), "reason": finding.message[:2000]}
     spec, _unchecked = rules.validate_rule(rule, {"strength": "weak"} | spec, user, now)
     with transaction.atomic():
         rules.store(project, [(rule, spec)], now)
@@ -119,12 +119,6 @@ def request_rows(finding: WatchFinding, now: datetime) -> Lookup:
     asked = {"result": result, "finding": finding, "kind": Lookup.Kind.ROWS}
     under_way = Lookup.objects.filter(**asked, finished_at=None).first()
     return under_way or Lookup.enqueue(now, queue="checks", language=get_language(), **asked)
-
-
-def _free_name(name: str, beside: Rule) -> str:
-    taken, name = set(beside.object.rules.values_list("name", flat=True)), name[:190]
-    names = (name if number == 1 else f"{name} {number}" for number in count(1))
-    return next(each for each in names if each not in taken)
 
 
 def _as_ignored(finding: WatchFinding) -> dict[str, Any]:

@@ -38,11 +38,6 @@ _AFTER_A_FAILURE = timedelta(hours=1)
 _PLAIN_KEYS = {"table", "name", "description", "labels", "timezone", "sample", "after_run"}
 
 
-def lock(project: Project) -> None:
-    """So that two watches cannot take one table. Call it in a transaction."""
-    Project.objects.select_for_update(no_key=True).get(pk=project.pk)
-
-
 def next_listing(watch: Watch, now: datetime) -> datetime:
     return next(due_times(watch.schedule, now, watch.project.zone))
 
@@ -68,7 +63,7 @@ def execute(job: TableListing, reader: Reader) -> None:
     now = timezone.now()
     with transaction.atomic():
         limit_stall()
-        lock(reader.project)
+        reader.project.lock()
         if not job.finish(now):
             return
         watch = Watch.objects.select_related("project").get(pk=job.watch_id)

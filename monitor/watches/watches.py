@@ -74,7 +74,7 @@ def save_watch(watch: Watch, spec: Spec, user: User, now: datetime) -> str:
 @transaction.atomic
 def store(watch: Watch, spec: Spec, now: datetime) -> None:
     """Its tables' rules take the settings that changed, and keep what was set on them alone."""
-    tables.lock(watch.project)
+    watch.project.lock()
     before, corrected = watch.spec if watch.pk else {}, set(watch.corrections)
     described = validated(DescribedWatch, spec)
     watch.title, watch.source = described.title, described.source
@@ -129,7 +129,7 @@ def run_now(watch: Watch, user: User, now: datetime) -> None:
 
 def delete_watch(watch: Watch, now: datetime) -> None:
     with transaction.atomic():
-        tables.lock(watch.project)
+        watch.project.lock()
         emptied = tables.remove(list(watch.tables.all()), now)
         audit.record([audit.change(watch.project, watch.subject, str(watch), watch.spec, {})])
         watch.delete()
@@ -139,7 +139,7 @@ def delete_watch(watch: Watch, now: datetime) -> None:
 def delete_table(table: WatchedTable, now: datetime) -> None:
     """Its watch excludes it from now on."""
     with transaction.atomic():
-        tables.lock(table.rule.object.project)
+        table.rule.object.project.lock()
         rules.delete_rules([table.rule], now)
     tables.delete_objects([table.rule.object_id] * table.has_own_object)
 

@@ -212,6 +212,10 @@ class Project(models.Model):
     def get_absolute_url(self) -> str:
         return self.url_of("overview")
 
+    def lock(self) -> None:
+        """So that two changes cannot take one table or name. Call it in a transaction."""
+        Project.objects.select_for_update(no_key=True).get(pk=self.pk)
+
     def url_of(self, page: str, *arguments: object, **query: Any) -> str:
         """The path of one of its pages, by the name of that page's URL."""
         return reverse(page, args=[self.name, *arguments], query=query)

@@ -24,7 +24,7 @@ from monitor.rules.forms.alerting import ALERT_KEYS, alert_fields
 from monitor.rules.forms.conditions import ConditionsField
 from monitor.rules.forms.fields import widgets_for
 from monitor.rules.forms.timing import TimingForm
-from monitor.rules.naming import LONGEST_SUGGESTION, has_suggested_name
+from monitor.rules.naming import free_name, has_suggested_name
 from monitor.runs.forms import DateField
 from projects.models import User
 from projects.web.forms import CheckList, Radios, code_input, only_when, plain_number, set_choices
@@ -204,13 +204,10 @@ class RuleForm(forms.Form):
         """Empty until the template's parameters are complete. No other rule has it."""
         with suppress(ValidationError):
             template = self.template_class.model_validate(self._template_spec())
-            name = template.suggested_name()[:LONGEST_SUGGESTION]
             if self._keeps_its_name(template):
                 return self.rule.name
-            others = self.rule.object.rules.exclude(pk=self.rule.pk).filter(name__startswith=name)
-            taken = set(others.values_list("name", flat=True))
-            names = [name, *(f"{name} {number}" for number in range(2, len(taken) + 2))]
-            return next(each for each in names if each not in taken)
+            others = self.rule.object.rules.exclude(pk=self.rule.pk)
+            return free_name(template.suggested_name(), others)
         return ""
 
     def _keeps_its_name(self, template: Template) -> bool:
