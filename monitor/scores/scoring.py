@@ -78,7 +78,9 @@ def leave_out(rules: Iterable[Rule], *, of_all_days: bool) -> None:
                 own.rules = {key: each for key, each in own.rules.items() if key not in found}
                 changed.append(own)
                 keys -= set() if of_all_days else found
-    _count_again(changed)
+    by_project = grouped(changed, lambda own: own.object.project_id)
+    for project_id in sorted(by_project):
+        _count_again(by_project[project_id])
 
 
 def count_latest(rules: Sequence[Rule], today: date) -> None:

@@ -1,11 +1,15 @@
 """Scores by run and by day."""
 
+import json
 from importlib import import_module
 
 from django.apps import apps
 from django.db.migrations.loader import MigrationLoader
 
-from monitor.models import Rule
+from monitor.models import ProjectDay, Rule
+from monitor.rules.rules import delete_rules
+from projects.models import Project
+from tests.support.console import Api, connect
 from tests.support.scans import query, run_all
 
 
@@ -68,3 +72,17 @@ def test_an_upgrade_takes_rules_deleted_before_it_out_of_old_days(api, orders, a
     import_module(f"monitor.migrations.{name}").count_again(apps, None)
 
     assert [api.get(path)[0]["dimensions"] for path in paths] == [{"uniqueness": 100}] * 2
+
+
+def test_rules_deleted_together_leave_each_its_own_projects_days(api, shop, site_admin, clock):
+    """Pruning deletes the rules of all projects' dropped tables at once."""
+    connect(Project.objects.create(name="other"), shop.url)
+    filled = [{"name": each, "template": "nulls", "columns": [each]} for each in ("id", "email")]
+    apis = api, Api(site_admin, "other")
+    for each in apis:
+        each.post("apply/", content=json.dumps({"objects": [{"table": "orders", "rules": filled}]}))
+        run_all(each, each.list("objects/")[0])
+
+    delete_rules(list(Rule.objects.whole().filter(name="email")), clock.now())
+
+    assert [day.counts for day in ProjectDay.objects.all()] == [{"completeness": [1, 1]}] * 2
