@@ -40,6 +40,8 @@ class Engine(ABC):
     names_are_paths: ClassVar[bool] = False
     # Whether each connection reads rows into a database of its own, in this process's memory.
     loads_rows: ClassVar[bool] = False
+    # Whether each query costs money.
+    bills_by_use: ClassVar[bool] = False
     # Patterns for its own names of arrays' element types, by the keys that compare/nested.py uses.
     element_types: ClassVar[Mapping[str, str]] = {}
     # Run parameters that tune speed and cannot change a value, and those no admin can allow.

@@ -6,7 +6,7 @@ from itertools import accumulate, takewhile
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import F, OuterRef, Subquery
+from django.db.models import Count, F, OuterRef, Subquery
 
 from monitor.models import Rule, Run
 from projects.jobs.jobs import State, limit_stall
@@ -37,11 +37,19 @@ def next_of_backfill(lead: Run, now: datetime) -> list[Run]:
 
 
 def claim_others(lead: Run, most: int, slow: timedelta, now: datetime) -> list[Run]:
-    """Runs of other objects of its source that were never tried, and were not slow last time."""
+    """Runs of other objects of its source that were never tried, and were not slow last time.
+
+    An object with several runs to do takes no part. Its next would start on another thread while
+    this one waits to be stored, and be judged without it.
+    """
+    unfinished = lead.project.runs.filter(state__in=[State.QUEUED, State.RUNNING], range=None)
+    if unfinished.filter(object=lead.object_id).exclude(pk=lead.pk).exists():
+        return []
+    counted = unfinished.values("object").annotate(runs=Count("pk"))
     like = {"queue": lead.queue, "trigger": lead.trigger, "object__source": lead.object.source}
     waiting = lead.project.runs.filter(
         state=State.QUEUED, attempt=0, dispatch_at__lte=now, range=None, **like
-    )
+    ).exclude(object__in=counted.filter(runs__gt=1).values("object"))
     ended = Run.objects.filter(
         project=lead.project_id, object=OuterRef("object"), finished_at__gte=F("started_at")
     )
@@ -54,11 +62,8 @@ def claim_others(lead: Run, most: int, slow: timedelta, now: datetime) -> list[R
     with transaction.atomic():
         limit_stall()
         free = waiting.select_for_update(of=["self"], skip_locked=True).select_related("object")
-        by_object = {lead.object_id: lead}
-        for each in free.annotate(took=took).order_by("pk")[:share]:
-            if each.took is None or each.took < slow:
-                by_object.setdefault(each.object_id, each)
-        runs = list(by_object.values())
+        found = free.annotate(took=took).order_by("pk")[:share]
+        runs = [lead, *(each for each in found if each.took is None or each.took < slow)]
         sizes = accumulate(len(run.rule_ids) for run in runs)
         runs = [run for run, size in zip(runs, sizes, strict=True) if size <= _MOST_RESULTS][1:]
         start = {"started_at": now, "log": Run().logged(now, "started")}

@@ -13,8 +13,9 @@ from django.db import DatabaseError
 from django.utils import timezone
 
 from checks.base.errors import CancelledError, CheckError
+from checks.engines import engine_class
 from checks.isolation.calls import Callback
-from checks.judge.results import Status
+from checks.judge.results import Result, Status
 from checks.rules.model import Check
 from checks.run.ahead import Ahead, RunningHistory
 from checks.run.history import History
@@ -59,7 +60,7 @@ def finish_with_followers(lead: Attempt, reader: Reader, seconds: float) -> None
     """`seconds` is how long the lead took to measure."""
     followers, stored = _Followers(), 0
     try:
-        if seconds < QUICK_SECONDS and _can_lead(lead):
+        if seconds < QUICK_SECONDS and _can_lead(lead, reader):
             if lead.run.range_id:
                 _add_next_periods(followers, lead, reader)
             else:
@@ -81,12 +82,13 @@ def finish_with_followers(lead: Attempt, reader: Reader, seconds: float) -> None
         finish_runs([lead], timezone.now())
 
 
-def _can_lead(lead: Attempt) -> bool:
+def _can_lead(lead: Attempt, reader: Reader) -> bool:
     """A query that is stopped and made again would cost money on a source that bills by use."""
     run, has_error = lead.run, any(each.outcome.status == Status.ERROR for each in lead.measured)
     is_routine = run.range_id or run.trigger in (Run.Trigger.SCHEDULE, Run.Trigger.MANUAL)
-    is_plain = not (has_error or lead.retry or run.retries) and run.scanned_bytes is None
-    return bool(is_routine and is_plain and lead.measured)
+    if has_error or lead.retry or run.retries or not (is_routine and lead.measured):
+        return False
+    return not engine_class(reader.grants[run.object.source].source.kind).bills_by_use
 
 
 def _add_next_periods(followers: _Followers, lead: Attempt, reader: Reader) -> None:
@@ -139,14 +141,15 @@ def _measure(followers: _Followers, lead_reader: Reader) -> list[Attempt]:
     reader.grants = lead_reader.grants
     work = [each.work for each in followers.ready]
     readings = {name: each.readings for name, each in followers.measured_ahead.items()}
+    found: list[list[Result]] = []
+    keep = Callback(found.append, waits=False)
     try:
-        found, has_failed = reader.read(measure_in_turn, work, timezone.now(), readings, _LIMITS)
+        has_failed = reader.read(measure_in_turn, work, timezone.now(), readings, _LIMITS, keep)
     except CancelledError:
         return []
     except CheckError:
-        followers.tried = set(followers.taken)
-        return []
-    if has_failed:
+        has_failed = True
+    if has_failed and len(found) < len(work):
         followers.tried.add(followers.ready[len(found)].run)
     attempts = []
     for follower, results in zip(followers.ready, found, strict=False):

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -35,12 +35,13 @@ def measure_in_turn(
     now: datetime,
     measured: Mapping[str, Readings],
     limits: Limits,
-) -> tuple[list[list[Result]], bool]:
-    """The results of as many as there is time for, and whether the next was tried in vain.
+    on_found: Callable[[list[Result]], None],
+) -> bool:
+    """Measure as many as there is time for. Returns whether the next was tried in vain.
 
-    It ends at the first error, which the shared session may have caused.
+    It ends at the first error, which the shared session may have caused. Each run's results are
+    passed on at once, as the next run may get this process killed.
     """
-    found: list[list[Result]] = []
     last_start = time.monotonic() + limits.begin_seconds
     timer = threading.Timer(limits.end_seconds, session.cancel)
     timer.start()
@@ -49,12 +50,12 @@ def measure_in_turn(
             for run in runs:
                 results = reads.judged(session, run.by_period, now, run.history, measured)
                 if session.is_cancelled or any(each.status == Status.ERROR for each in results):
-                    return found, True
-                found.append(results)
+                    return True
+                on_found(results)
                 if isinstance(run.history, RunningHistory):
                     run.history.add(results)
                 if time.monotonic() > last_start:
                     break
     finally:
         timer.cancel()
-    return found, False
+    return False

@@ -8,6 +8,7 @@ from checks.engines.engine import Engine
 class BigQuery(Engine):
     kind = "bigquery"
     label = "BigQuery"
+    bills_by_use = True
     drivers = (("google.cloud.bigquery", "google-cloud-bigquery"),)
     is_preloaded = False
     settings_model = BigQuerySettings

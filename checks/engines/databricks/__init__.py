@@ -8,6 +8,7 @@ from checks.engines.engine import Engine
 class Databricks(Engine):
     kind = "databricks"
     label = "Databricks"
+    bills_by_use = True
     drivers = (("databricks.sql", "databricks-sql-connector"),)
     is_preloaded = False
     settings_model = DatabricksSettings

@@ -8,6 +8,7 @@ from checks.engines.snowflake.settings import SnowflakeSettings
 class Snowflake(Engine):
     kind = "snowflake"
     label = "Snowflake"
+    bills_by_use = True
     drivers = (("snowflake.connector", "snowflake-connector-python"),)
     is_preloaded = False
     settings_model = SnowflakeSettings

@@ -10,12 +10,14 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from alerts.models import Delivery, Incident
+from checks.base.errors import MemoryLimitError
+from checks.engines import engine_class
 from monitor.followers import following
 from monitor.followers.reads import Limits
-from monitor.jobs import worker
+from monitor.jobs import reads, worker
 from monitor.models import MonitoredObject, ProjectDay, Result, Rule, Run
 from monitor.runs.runs import cancel_run
-from tests.support.console import work, work_on, work_once
+from tests.support.console import tick, work, work_on, work_once
 
 TABLES = [f"t{number}" for number in range(6)]
 ENDLESS = (
@@ -194,3 +196,49 @@ def test_a_backfill_stays_in_order_around_a_cancelled_period(backfill, meanwhile
 
     work()
     assert [each.at.day for each in Result.objects.all()] == [1, 2, 4, 5]
+
+
+def test_a_period_that_kills_the_child_costs_the_earlier_ones_nothing(
+    backfill, unisolated, monkeypatch
+):
+    runs, judged = backfill(), reads.judged
+
+    def greedy(session, by_period, *rest):
+        if any(at.day == 4 for at in by_period):
+            raise MemoryLimitError(100)
+        return judged(session, by_period, *rest)
+
+    monkeypatch.setattr(reads, "judged", greedy)
+    work_on(runs[0].pk, goes_on=True)
+
+    assert statuses() == ["pass", "alarm", "alarm", "queued", "queued"]
+
+
+def test_a_table_that_catches_up_sees_the_verdict_of_its_day_before(
+    api, shop, settings, clock, meanwhile, monkeypatch
+):
+    settings.WEIR_QUEUES = settings.WEIR_QUEUES | {"checks": 1}
+    monkeypatch.setattr(following, "_LIMITS", Limits(600, 600))
+    monkeypatch.setattr(worker, "_RENEW_EVERY", timedelta(hours=1))
+    rule = {"template": "row_count", "alarm": "abs(change_1d) > 50%", "schedule": "0 7 * * *"}
+    daily = {"partition": "dt=${yyyy-MM-dd}", "rules": [{"name": "steady", **rule}]}
+    for table in TABLES:
+        days = ["2026-01-30", *["2026-01-31"] * 9, "2026-02-01"]
+        shop.create({"dt": "text"}, [(day,) for day in days], table)
+    api.post("apply/", content=json.dumps({"objects": [{"table": t, **daily} for t in TABLES]}))
+    work()
+    clock.advance(hours=25)
+    tick()
+
+    meanwhile(lambda: work_once("checks"))  # Another thread takes the next in line.
+    work()
+
+    assert statuses() == ["alarm"] * 6 + ["pass"] * 6
+
+
+def test_nothing_follows_on_a_source_that_bills_by_use(queue_runs, monkeypatch):
+    """Even if it has not told what the first run read."""
+    monkeypatch.setattr(engine_class("sqlite"), "bills_by_use", True)
+    work_on(queue_runs()[0], goes_on=True)
+
+    assert statuses() == ["pass", *["queued"] * 5]
