@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain, filterfalse
 from pathlib import Path
 from typing import IO, TypeVar, cast
 
@@ -29,6 +30,7 @@ MAX_COLUMNS = 5_000
 NULL_MARK = "\\N"
 _CHUNK_BYTES = 1 << 18
 _SAMPLE_BYTES = 1 << 16
+_ENCODING_SAMPLE_BYTES = 1 << 20
 # Given every code page, the detector takes short Western text for Baltic or Czech.
 _ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "gb18030", "cp1251", "cp932"]
 _WIDE_START = re.compile(rb"\xff\xfe|\xfe\xff|.?\x00")
@@ -73,7 +75,7 @@ class TextTable:
 
 @dataclass
 class Survey:
-    """Of a file that is not UTF-8, only the first stretch that shows so is known."""
+    """Of a file that is not UTF-8, only some lines that show its encoding are known."""
 
     not_utf8: bytes = b""
     # Unpacked.
@@ -191,13 +193,13 @@ class Text:
     @cached_property
     def survey(self) -> Survey:
         survey, tail, utf8 = Survey(), b"", codecs.getincrementaldecoder("utf-8")()
-        for chunk in self.chunks():
+        for chunk in (chunks := self.chunks()):
             if not tail and _WIDE_START.match(chunk):
                 return Survey(chunk[:_SAMPLE_BYTES])
             try:
                 utf8.decode(chunk[:1] if chunk.isascii() else chunk)
             except UnicodeDecodeError:
-                return Survey(b"\n".join(line for line in chunk.split(b"\n") if not line.isascii()))
+                return Survey(_lines_beyond_ascii(chain([chunk], chunks)))
             survey.size_bytes += len(chunk)
             survey.has_quotes = survey.has_quotes or b'"' in chunk
             survey.has_null = survey.has_null or bool(_NULL.search(chunk))
@@ -229,6 +231,16 @@ class Text:
                 "gbk}}."
             ).format(file=self.file.label, encoding=encoding)
         )
+
+
+def _lines_beyond_ascii(chunks: Iterable[bytes]) -> bytes:
+    """They may lie far apart, and the first few fit several encodings."""
+    found = bytearray()
+    for chunk in filterfalse(bytes.isascii, chunks):
+        found += b"".join(line for line in chunk.splitlines(keepends=True) if not line.isascii())
+        if len(found) >= _ENCODING_SAMPLE_BYTES:
+            break
+    return bytes(found)
 
 
 def distinct_names(written: Sequence[str], label: str) -> list[str]:

@@ -112,6 +112,24 @@ def test_a_line_is_found_among_many_chunks(read_both_ways, monkeypatch):
     assert not read_both_ways("\n".join([*rows, "7,Köln", *rows]))
 
 
+@pytest.mark.parametrize(
+    ("encoding", "cities"),
+    [
+        ("cp1252", ["Köln", "São Paulo", "Málaga", "Besançon", "Zürich"]),
+        ("cp1251", ["Москва", "Уфа", "Санкт-Петербург", "Новосибирск"]),
+    ],
+)
+def test_an_encoding_is_told_from_lines_far_apart(folder, monkeypatch, encoding, cities):
+    monkeypatch.setattr(lines, "_CHUNK_BYTES", 200)
+    cells = [cities[0], *["London"] * 100, *cities * 20]
+    text = "id,city\n" + "".join(f"{n},{cell}\n" for n, cell in enumerate(cells))
+    folder.place("t.csv").write_bytes(text.encode(encoding))
+
+    (result,) = folder.run(outliers("city", allowed=cities))
+
+    assert result.value == 100
+
+
 def test_the_pattern_for_days_knows_the_calendar():
     days = re.compile(next(each.surely for each in SPELLINGS if each.type == "date"))
     for year in (1900, 1996, 2000, 2023, 2024, 2100):
