@@ -18,10 +18,11 @@ _PICKED_KINDS = {Kind.DECIMAL, Kind.TEXT, Kind.UUID, Kind.DATE}
 
 
 def can_use_digests(plan: Plan, transfers: Sequence[BulkTransfer]) -> bool:
-    """Where types differ, so would every hash."""
+    """Where types differ, so would every hash. In two encodings, two texts may hash alike."""
     return (
         transfers[0].engine.kind == transfers[1].engine.kind
         and transfers[0].digest_type is not None
+        and transfers[0].digest_encoding() == transfers[1].digest_encoding()
         and bool(plan.values)
         and all(
             side.engine.dialect.has_text(side.info) for pair in plan.values for side in pair.sides

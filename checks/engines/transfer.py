@@ -121,8 +121,12 @@ class BulkTransfer:
         value = self.outgoing(column) if prints_badly else column.sql
         return self.dialect.exact_text(value, column.info)
 
+    def digest_encoding(self) -> str:
+        """Of the texts that `digest` hashes. Servers of one kind and encoding hash alike."""
+        return "UTF8"
+
     def digest(self, values: Sequence[Column]) -> Sql:
-        """A hash of 64 bits or more of the values, the same on every server of this kind."""
+        """A hash of 64 bits or more of the values."""
         pieces = []
         for value in map(self.spelt, values):
             # Each follows its length, so that no two rows read alike.

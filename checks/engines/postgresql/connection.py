@@ -99,6 +99,7 @@ class PostgreSQLConnection(Connection):
             raise _connection_error(error) from None
         self._connection = self._connect(autocommit=True)
         found = self._facts()
+        self.server_encoding = self._connection.info.parameter_status("server_encoding") or ""
         self.search_path: list[str] = found[2]
         self.schemas: list[str] = found[3]
         sets_backstop, sets_memory = found[:2]

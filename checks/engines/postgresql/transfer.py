@@ -112,6 +112,9 @@ class PostgreSQLTransfer(BulkTransfer):
             return _with_infinities(arrived, f"epoch_us({arrived})", _LOWEST_MICROSECOND)
         return f"CAST({arrived} AS UUID)" if column.kind is Kind.UUID else arrived
 
+    def digest_encoding(self) -> str:
+        return self.connection.server_encoding
+
     def digest(self, values: Sequence[Column]) -> Sql:
         hashes = [self._hash(column, build.number(n)) for n, column in enumerate(values, 1)]
         return reduce(lambda one, other: exp.BitwiseXor(this=one, expression=other), hashes)

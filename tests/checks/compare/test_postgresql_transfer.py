@@ -65,6 +65,18 @@ def test_hashes_tell_every_two_values_apart(warehouse, other):
     assert counts(result)["changed"] == heard["Reading t in default"] == changed
 
 
+@pytest.mark.parametrize(("key", "outcome"), [("1", "changed"), ("中", "extra")])
+def test_texts_in_two_encodings_are_compared_by_their_letters(warehouse, postgres, key, outcome):
+    """The two values have the same bytes, and Latin-1 cannot hold the second key."""
+    latin = type(warehouse)(postgres.new_database("TEMPLATE template0 ENCODING LATIN1"))
+    latin.execute("CREATE TABLE t AS SELECT '1' AS id, 'Ã©' AS v")
+    warehouse.execute(f"CREATE TABLE u AS SELECT '{key}' AS id, 'é' AS v")
+
+    (result,) = run_across(latin, warehouse, match(source="other", keys="id"))
+
+    assert counts(result).get(outcome) == 1
+
+
 @pytest.mark.others("postgresql")
 def test_every_type_of_key_picks_out_just_the_rows_that_differ(warehouse, other):
     rows = """CREATE TABLE {} AS SELECT n, '"\\,' || n AS word, DATE '2026-01-01' + n AS day,
