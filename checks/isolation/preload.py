@@ -6,14 +6,13 @@ from importlib import import_module
 from pkgutil import resolve_name
 
 from checks.engines import ENGINES
-from checks.templates import template_classes
 
 # Children would be taken for dead with it. It exits when its parent does.
 signal.signal(signal.SIGTERM, signal.SIG_IGN)
 
 for module in ("loky.process_executor", "checks.isolation.child", "checks.run.runner"):
     import_module(module)
-template_classes()
+resolve_name("checks.templates:template_classes")()
 for path in ENGINES.values():
     with suppress(ImportError):  # Its driver is not installed.
         if resolve_name(path).is_preloaded:
