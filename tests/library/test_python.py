@@ -85,6 +85,15 @@ def test_python_objects_are_converted_once_however_many_statements_read_them():
     assert 0 < reads(nulls("x")) == reads(nulls("x"), *queries)
 
 
+def test_a_decimal_nan_is_null_and_rounds_no_other_value():
+    frame = pd.DataFrame({"x": list(map(Decimal, ["NaN", "0.1", "0.1000000000000000001"]))})
+
+    report = weir.check(on_orders(nulls("x"), duplicates("x")), {"orders": frame})
+
+    assert [result.value for result in report] == [1, 0]
+    assert frame["x"][0].is_nan()
+
+
 def test_pandas_keeps_its_own_meanings():
     late = pd.Series([1] * 4999 + [1.5, 1], dtype=object)
     frame = pd.DataFrame({"x": late, "f": [math.nan] + [1.0] * 5000}).rename_axis("id")

@@ -59,6 +59,9 @@ def _plain(frame: Any, levels: list[Any], pandas: Any) -> Any:
             plain[column] = plain[column].astype("string")
         elif isinstance(dtype, pandas.SparseDtype):
             plain[column] = plain[column].sparse.to_dense()
+        elif pandas.api.types.infer_dtype(plain[column]) == "decimal":
+            # For one decimal NaN, DuckDB would read them all as floats.
+            plain[column] = plain[column].where(plain[column].notna(), None)
     return plain
 
 
