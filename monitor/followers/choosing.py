@@ -47,8 +47,9 @@ def claim_others(lead: Run, most: int, slow: timedelta, now: datetime) -> list[R
         return []
     counted = unfinished.values("object").annotate(runs=Count("pk"))
     like = {"queue": lead.queue, "trigger": lead.trigger, "object__source": lead.object.source}
+    # Only later ones, since runs are ended, and so locked, in the order of their ids.
     waiting = lead.project.runs.filter(
-        state=State.QUEUED, attempt=0, dispatch_at__lte=now, range=None, **like
+        state=State.QUEUED, attempt=0, dispatch_at__lte=now, range=None, pk__gt=lead.pk, **like
     ).exclude(object__in=counted.filter(runs__gt=1).values("object"))
     ended = Run.objects.filter(
         project=lead.project_id, object=OuterRef("object"), finished_at__gte=F("started_at")

@@ -15,7 +15,7 @@ from checks.base.grouping import grouped
 from checks.rules.model import DataObject, Inherited
 from monitor.jobs import reads
 from monitor.jobs.warehouse import RequestReader
-from monitor.models import MonitoredObject, Partition
+from monitor.models import Inspection, MonitoredObject, Partition, Run
 from monitor.objects import inspection, one_time
 from monitor.scores import scoring
 from monitor.sources.sources import require_granted, require_writable
@@ -137,11 +137,14 @@ def delete_object(monitored: MonitoredObject, now: datetime) -> None:
     past = monitored.runs.filter(is_judged, finished_at__isnull=False)
     delete_gradually(past, dependents_each=monitored.rules.count())
     with transaction.atomic():
-        subjects = [rule.subject for rule in monitored.rules.all()]
-        scoring.leave_out(monitored.rules.all(), of_all_days=True)
+        # A worker locks jobs, rules, incidents and scores in this order. Any other can deadlock.
+        for kind in (Run, Inspection):
+            kind.cancel_all(now, object=monitored)
+        rules = list(monitored.rules.select_for_update())
+        incidents.forget([rule.subject for rule in rules], now)
+        scoring.leave_out(rules, of_all_days=True)
         monitored.delete()
         note_shared_names(monitored.project)
-        incidents.forget(subjects, now)
 
 
 def save_partition(partition: Partition, spec: dict[str, Any], now: datetime) -> str:

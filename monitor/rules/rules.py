@@ -189,7 +189,10 @@ def _kind_of_rows(rule: Rule) -> Hashable:
 def delete_rules(rules: Sequence[Rule], now: datetime) -> None:
     """Their results stay with their runs."""
     audit.record(_audited(rule, rule.spec, {}) for rule in rules)
-    Rule.objects.filter(pk__in=[rule.pk for rule in rules]).delete()
+    gone = Rule.objects.filter(pk__in=[rule.pk for rule in rules])
+    # Locked first, or a run could store a result after theirs have been let go.
+    list(gone.select_for_update().values_list("pk"))
+    gone.delete()
     incidents.forget([rule.subject for rule in rules], now)
     scoring.leave_out(rules, of_all_days=True)
 

@@ -1,6 +1,7 @@
 """Runs that follow a quick run end as they would on their own."""
 
 import json
+import re
 import threading
 from datetime import timedelta
 
@@ -242,3 +243,22 @@ def test_nothing_follows_on_a_source_that_bills_by_use(queue_runs, monkeypatch):
     work_on(queue_runs()[0], goes_on=True)
 
     assert statuses() == ["pass", *["queued"] * 5]
+
+
+def test_deleting_an_object_locks_rows_in_the_order_in_which_runs_are_stored(api, queue_runs):
+    """On PostgreSQL, any other order deadlocks with a worker."""
+    tables = ["monitor_run", "alerts_failure", "monitor_projectday"]
+
+    def written(made):
+        found = (re.search(r'(?:UPDATE|INSERT .*?INTO) "(\w+)"', each["sql"]) for each in made)
+        return list(dict.fromkeys(each[1] for each in found if each and each[1] in tables))
+
+    first, *_ = queue_runs()
+    with CaptureQueriesContext(connection) as made:
+        work_on(first, goes_on=True)
+    assert written(made) == tables
+
+    alarming = Run.objects.get(pk=queue_runs()[2]).object_id
+    with CaptureQueriesContext(connection) as made:
+        api.delete(f"objects/{alarming}/")
+    assert written(made) == tables
