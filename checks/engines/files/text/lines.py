@@ -33,6 +33,8 @@ _SAMPLE_BYTES = 1 << 16
 _ENCODING_SAMPLE_BYTES = 1 << 20
 # Given every code page, the detector takes short Western text for Baltic or Czech.
 _ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "gb18030", "cp1251", "cp932"]
+# With fewer different words, it often rates two readings alike, and then picks the wrong one.
+_WORD_BEYOND_ASCII, _WORDS_THAT_TELL = re.compile(rb"[\x80-\xff][@-\xff]*"), 4
 _WIDE_START = re.compile(rb"\xff\xfe|\xfe\xff|.?\x00")
 _NULL = re2.compile(b"NULL")  # RE2 finds it many times as fast as `in` does.
 
@@ -136,7 +138,16 @@ class Text:
             return "utf-8"
         from charset_normalizer import from_bytes
 
-        if best := from_bytes(sample, cp_isolation=_ENCODINGS).best():
+        best, *others = [*from_bytes(sample, cp_isolation=_ENCODINGS), None]
+        is_scant = 0 < len(set(_WORD_BEYOND_ASCII.findall(sample))) < _WORDS_THAT_TELL
+        if best and is_scant and any(each and each.chaos == best.chaos for each in others):
+            raise FormatError(
+                _(
+                    "{file} is not UTF-8, and has too few special letters to tell its encoding. "
+                    "Name it, as in format: {{encoding: cp1252}}, or gbk."
+                ).format(file=self.file.label)
+            )
+        if best:
             return best.encoding
         raise self._undecodable(_("UTF-8 or another common encoding"))
 

@@ -50,6 +50,14 @@ def test_gzip_json_and_workbooks_read_the_same(folder):
         assert folder.read(name) == ROWS, name
 
 
+@pytest.mark.parametrize(("word", "encoding"), [("Köln", "cp1252"), ("Москва", "cp1251")])
+def test_one_word_that_fits_two_encodings_is_not_guessed_at(folder, word, encoding):
+    folder.write("t.csv", f"id,city,total,day\n17,{word},12.5,2026-01-01\n".encode(encoding))
+    rule = outliers("city", allowed=[word])
+    assert "too few special letters" in folder.one(rule, table="t.csv").message
+    assert folder.values(rule, table="t.csv", format={"encoding": encoding}) == [0]
+
+
 def test_gbk_text_is_recognised(folder):
     folder.write("t.csv", "编号,城市\n1,北京市朝阳区\n2,上海市浦东新区\n".encode("gbk"))
     assert folder.read("t.csv") == [("编号", "城市"), (1, "北京市朝阳区"), (2, "上海市浦东新区")]
