@@ -6,6 +6,12 @@ from playwright.sync_api import expect, sync_playwright
 from tests.support.servers import find_program
 
 
+def _is_error(message):
+    """htmx logs these when a newer preview replaces an older. A failure logs another event too."""
+    is_replaced = message.text.startswith(("htmx:sendAbort", "htmx:afterRequest"))
+    return message.type == "error" and not is_replaced
+
+
 @pytest.fixture
 def page():
     program = find_program("chromium", "chromium")
@@ -15,7 +21,7 @@ def page():
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=program)
         page = browser.new_page(viewport={"width": 1366, "height": 800})
-        page.on("console", lambda message: message.type == "error" and errors.append(message.text))
+        page.on("console", lambda message: _is_error(message) and errors.append(message.text))
         page.on("pageerror", lambda error: errors.append(str(error)))
         page.errors = errors
         yield page

@@ -59,4 +59,7 @@ class GenericSQLite(_Generic, SQLiteWarehouse):
 
 class GenericTrino(_Generic, TrinoWarehouse):
     kind, dialect, group = "generic-trino", "trino", "trino"
+    core_among = (
+        "test_errors test_guard test_self_test test_stopping test_templates test_text".split()
+    )
     lacks = _LACKS

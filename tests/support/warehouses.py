@@ -59,6 +59,8 @@ class Warehouse:
     patience_seconds = 1
     runs_by_default = True
     core_only = False
+    # For one that is slower still: of the core tests, those that `--engines all` runs.
+    core_among = ("",)
     # The tests that cannot run on it, as patterns for FILE::NAME, each with the reason.
     lacks = {}
     # The topics of the self-test that it fails.
@@ -323,6 +325,7 @@ def _suits(item, config):
     marks = [*item.iter_markers("engines"), *item.iter_markers("others")]
     is_named = slow <= {kind for mark in marks for kind in mark.args}
     is_core = item.get_closest_marker("core") or is_among(_CORE)
+    is_core = is_core and all(is_among(each.core_among) for each in warehouses)
     return is_named or bool(is_core and len(slow) == 1 and set(kinds) <= {*slow, "duckdb"})
 
 
