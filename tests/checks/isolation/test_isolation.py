@@ -24,7 +24,7 @@ from checks.base.errors import (
 )
 from checks.base.memory import capacity_mb
 from checks.base.scratch import remove_abandoned
-from checks.isolation import calls, child
+from checks.isolation import calls, child, pool
 from checks.isolation.calls import Callback, ChildDiedError, MemoryLimits
 from tests.support.servers import eventually
 
@@ -37,6 +37,8 @@ def call(function, limits=LIMITS, cancelled=None):
 
 def test_a_warm_child_is_used_again_and_can_call_back():
     double = Callback(lambda number: (2 * number, os.getpid()))
+    with pool.borrowed() as used:
+        used.kill()  # loky retires a child that earlier tests have made grow.
 
     assert call(os.getpid) == call(os.getpid) != os.getpid()
     assert call(lambda: double(21)) == (42, os.getpid())
