@@ -12,7 +12,7 @@ from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
 from checks.base.columns import ColumnInfo
-from checks.base.errors import CheckError
+from checks.base.errors import CheckError, unless_refused
 from checks.base.language import _, either
 from checks.base.names import match_name
 from checks.engines.connection import Connection, Row
@@ -27,8 +27,8 @@ _NAME_PART = r'"(?:[^"]|"")+"|`[^`]+`|[^."`]+'
 _DOTTED_NAME = re.compile(rf"(?:{_NAME_PART})(?:\.(?:{_NAME_PART})){{0,2}}")
 # For more tables than this, one list of their schema is cheaper than asking for each.
 _MOST_ASKED_BY_NAME = 5
-# One that any encoding can hold, and that matches itself as a pattern.
-_PLAIN_NAME = re.compile(r"[\w-]+", re.ASCII)
+# One that matches itself as a pattern.
+_PLAIN_NAME = re.compile(r"[\w -]+")
 
 # The new name of each of these columns.
 Renamer = Callable[[Sequence[str]], Mapping[str, str]]
@@ -237,8 +237,10 @@ class Catalogue(ABC):
             if (schema, name) not in asked:
                 if schema in self._tables or len(asked) >= _MOST_ASKED_BY_NAME:
                     return None
-                is_plain = _PLAIN_NAME.fullmatch(name)
-                asked[schema, name] = self.has_table(schema, name) if is_plain else None
+                asked[schema, name] = None
+                if _PLAIN_NAME.fullmatch(name):
+                    with unless_refused():  # The database's encoding may lack its letters.
+                        asked[schema, name] = self.has_table(schema, name)
             if asked[schema, name] is not False:
                 return schema if asked[schema, name] else None
         return None

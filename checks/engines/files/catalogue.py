@@ -11,6 +11,7 @@ from pathlib import Path
 from sqlglot import exp
 
 from checks.base.columns import ColumnInfo, Kind
+from checks.base.errors import CheckError
 from checks.base.language import ngettext
 from checks.engines.catalogue import Renamer, TableName
 from checks.engines.duckdb.catalogue import DuckDBCatalogue
@@ -207,12 +208,16 @@ class FolderCatalogue(FilesCatalogue):
 
     def find_table(self, *parts: str) -> TableName:
         """SQL splits `orders.csv` at its dot, and a catalogue puts the schema before the path."""
-        if len(parts) == 2 and parts[0] in self.schemas and parts[1] in self.tables(parts[0]):
-            parts = parts[1:]
+        if len(parts) == 2 and parts[0] in (TOP_SCHEMA, parts[1].partition("/")[0]):
+            with suppress(CheckError):
+                if (found := self._found(parts[1])).schema == parts[0]:
+                    return found
+        return self._found(".".join(parts))
+
+    def _found(self, typed: str) -> FileTable:
         granted = self.source.schemas
         with self.connection.reading():
-            found = self._lake.find(".".join(parts), lambda s: granted is None or s in granted)
-        return FileTable(*found)
+            return FileTable(*self._lake.find(typed, lambda s: granted is None or s in granted))
 
     def find_typed(self, typed: str) -> TableName:
         return self.find_table(typed)

@@ -6,13 +6,14 @@ import re
 import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote
 
 from checks.base.errors import CheckError
 from checks.base.language import _
 from checks.base.names import match_name
-from checks.engines.files.table_formats import DELTA, ICEBERG, table_format
+from checks.engines.files.table_formats import DELTA, ICEBERG, format_around, table_format
 
 TOP_SCHEMA = "main"
 MAX_DEPTH = 20
@@ -29,7 +30,7 @@ _EXTENSION = re.compile(
 # Hive, Spark, Trino and Redshift write such names as 000000_0 and part-00000.c000.
 _NO_EXTENSION = re.compile(r"[^.]+(\.c\d{3})?(\.gz)?")
 # No system reads it as a path to another folder, or finds it too long.
-_PLAIN_NAME = re.compile(r"[\w=-][\w .=-]{0,60}\w")
+_PLAIN_NAME = re.compile(r"([\w=-][\w .=-]{0,60})?\w")
 _PARTITION = re.compile(r"([^=]+)=(.*)", re.DOTALL)
 # Markers, checksums and work in progress of Spark, Hive and S3, and the lock files of Excel.
 _NOT_DATA = re.compile(r"\.|~\$|_(?!.*=)|.*_\$folder\$$")
@@ -98,16 +99,26 @@ class Lake:
 
     def find(self, typed: str, is_granted: Callable[[str], bool]) -> tuple[str, str]:
         """The schema and the path of a table. A file's extension may be left out."""
-        path, schema = self.root, TOP_SCHEMA
-        for step in PurePosixPath(typed).parts:
+        path, schema, steps = self.root, TOP_SCHEMA, PurePosixPath(typed).parts
+        has_schema = len(steps) > 1 and not any(map(_PARTITION.fullmatch, steps[:2]))
+
+        def schema_of(top: Path) -> str:
+            """Unless the path says which, it takes a list of the folder to tell."""
+            is_schema = (has_schema and is_granted(top.name)) or self._is_plain_folder(top)
+            return top.name if is_schema else TOP_SCHEMA
+
+        def is_offered(entry: Path) -> bool:
+            return entry.parent != self.root or is_granted(schema_of(entry))
+
+        for step in steps:
             if not path.is_dir():
                 raise CheckError(
                     _("There is no table '{typed}': {path} is a file.").format(
                         typed=typed, path=self._label(path)
                     )
                 )
-            entry = self._entry(step, path, is_granted)
-            schema = self._schema_of(entry) if path == self.root else schema
+            entry = self._entry(step, path, is_offered)
+            schema = schema_of(entry) if path == self.root else schema
             path = entry
         if path == self.root and not (is_granted(TOP_SCHEMA) and self._is_one_table(path)):
             raise CheckError(_("Name a file or a sub-folder of this source as the table."))
@@ -130,8 +141,8 @@ class Lake:
         path = self.root / table
         if not path.is_dir():
             return [self._data_file(path, ())]
-        for folder in PurePosixPath(table).parents:
-            self._refuse_table_format(self.root / folder, table)
+        for inner in takewhile(lambda each: each != self.root, (path, *path.parents)):
+            self._refuse_table_format(format_around(inner), inner.parent, table)
         files = list(self._files_under(path, (), table, path != self.root))
         if not files:
             raise CheckError(_("The folder {table} holds no data files.").format(table=table))
@@ -140,15 +151,8 @@ class Lake:
             _check_alike(file, first)
         return files
 
-    def _schema_of(self, top_entry: Path) -> str:
-        return top_entry.name if self._is_plain_folder(top_entry) else TOP_SCHEMA
-
-    def _entry(self, typed: str, folder: Path, is_granted: Callable[[str], bool]) -> Path:
+    def _entry(self, typed: str, folder: Path, is_offered: Callable[[Path], bool]) -> Path:
         """The folder is listed only for a name that is not spelt exactly."""
-
-        def is_offered(entry: Path) -> bool:
-            return folder != self.root or is_granted(self._schema_of(entry))
-
         exact, is_plain = folder / typed, _PLAIN_NAME.fullmatch(typed) and not is_hidden(typed)
         if is_plain and self._is_inside(exact) and is_offered(exact):
             return exact
@@ -183,7 +187,7 @@ class Lake:
         table: str,
         takes_all: bool = True,
     ) -> Iterator[DataFile]:
-        self._refuse_table_format(folder, table)
+        self._refuse_table_format(table_format(folder), folder, table)
         for entry in self._entries(folder, strictly=takes_all):
             step = _PARTITION.fullmatch(entry.name) if entry.is_dir() else None
             if step:
@@ -208,8 +212,8 @@ class Lake:
         kind = kind_of(label) or _kind_by_content(path, label)
         return DataFile(path, label, partition, kind if path.stat().st_size else None)
 
-    def _refuse_table_format(self, folder: Path, table: str) -> None:
-        if not (name := table_format(folder)):
+    def _refuse_table_format(self, name: str | None, folder: Path, table: str) -> None:
+        if not name:
             return
         if name in (DELTA, ICEBERG):
             message = _(

@@ -2,12 +2,19 @@
 
 import os
 import re
+from collections.abc import Callable
 from pathlib import Path
 
 from checks.engines.files.remote.object_path import ObjectPath
 
 DELTA, ICEBERG = "Delta", "Iceberg"
-DELTA_LOG = "_delta_log"
+DELTA_LOG, _ICEBERG_LOG = "_delta_log", "metadata"
+LOG_FOLDERS = {
+    DELTA_LOG: DELTA,
+    ".hoodie": "Hudi",
+    "_spark_metadata": "Spark Structured Streaming",
+    _ICEBERG_LOG: ICEBERG,
+}
 
 ICEBERG_METADATA = re.compile(r"v?(?P<version>\d+).*\.metadata\.json(\.gz)?")
 _HIVE_TRANSACTION = re.compile(r"(base|(delete_)?delta_\d{7,})_\d{7,}(_\d+)?(_v\d+)?")
@@ -17,17 +24,25 @@ _REMOVED = re.compile(r'"removed"\s*:\s*\[[^]]*')
 def table_format(folder: Path) -> str | None:
     """The name of the folder's table format, or None if every file in it counts."""
     names = _names_in(folder)
-    if DELTA_LOG in names:
-        return DELTA
-    if ".hoodie" in names:
-        return "Hudi"
-    if "_spark_metadata" in names:
-        return "Spark Structured Streaming"
+    if name := _format_by_log(folder, names.__contains__):
+        return name
     if _has_uncommitted_files(folder, names):
         return "Databricks DBIO"
-    if "metadata" in names and any(map(ICEBERG_METADATA.fullmatch, _names_in(folder / "metadata"))):
-        return ICEBERG
     return "Hive ACID" if any(map(_HIVE_TRANSACTION.fullmatch, names)) else None
+
+
+def format_around(inner: Path) -> str | None:
+    """The same for the folder that holds this one. It can be a large schema, so is not listed."""
+    if _HIVE_TRANSACTION.fullmatch(inner.name):
+        return "Hive ACID"
+    return _format_by_log(inner.parent, lambda name: (inner.parent / name).is_dir())
+
+
+def _format_by_log(folder: Path, holds: Callable[[str], bool]) -> str | None:
+    for log in filter(holds, LOG_FOLDERS):
+        if log != _ICEBERG_LOG or any(map(ICEBERG_METADATA.fullmatch, _names_in(folder / log))):
+            return LOG_FOLDERS[log]
+    return None
 
 
 def _has_uncommitted_files(folder: Path, names: list[str]) -> bool:

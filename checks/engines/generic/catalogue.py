@@ -75,13 +75,17 @@ class GenericCatalogue(Catalogue):
         return self._names(tables)
 
     def has_table(self, schema: str, name: str) -> bool | None:
-        """If the server overlooks letter case, only its list tells how the name is spelt."""
+        """If the server overlooks letter case, it is also asked how the name is spelt."""
 
         def has(spelt: str) -> bool:
             asked = self._asked(spelt), self._asked(schema)
             return self._inspected(lambda inspector: inspector.has_table(*asked))
 
-        return True if has(name) and not has(name.swapcase()) else None
+        def stored_name() -> str | None:
+            names = {"schema": self.dialect.quoted(schema), "name": self.dialect.quoted(name)}
+            return self.connection.ask(self.connection.family.spelling_query.format(**names))
+
+        return (has(name) and (not has(name.swapcase()) or stored_name() == name)) or None
 
     def views(self, schema: str) -> dict[str, str]:
         def definitions(inspector: sqlalchemy.Inspector) -> dict[str, str]:

@@ -120,8 +120,8 @@ class GenericConnection(Connection):
         return False
 
     def ask(self, sql: str) -> Any:
-        """The first cell. None if the server refuses."""
-        with suppress(RefusedError):
+        """The first cell. None if there is none, or the server refuses."""
+        with suppress(RefusedError, IndexError):
             return self.execute(sql)[0][0]
         return None
 

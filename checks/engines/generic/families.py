@@ -35,6 +35,11 @@ class Family:
     collations: tuple[str, ...] = ()
     # The schema in which a table is looked for.
     schema_query: str = "SELECT current_schema()"
+    # A table's name as it is stored, if the server overlooks letter case.
+    spelling_query: str = (
+        "SELECT TABLE_NAME FROM INFORMATION_SCHEMA.TABLES "
+        "WHERE TABLE_SCHEMA = {schema} AND TABLE_NAME = {name}"
+    )
     # For a driver that cannot cancel: the session's number, and how another session stops it.
     number_query: str = ""
     kill: str = ""
@@ -65,8 +70,18 @@ _FAMILIES: dict[type[Dialect], Family] = {
     ),
     TSQL: Family(in_transaction=(), collations=("Latin1_General_100_BIN2",)),
     Oracle: Family(dummy_table="DUAL"),
-    Teradata: Family(in_transaction=(), dummy_table="(SELECT 1 AS one) AS weir_one"),
-    SQLite: Family(in_transaction=("PRAGMA query_only = ON",), collations=("BINARY",)),
+    Teradata: Family(
+        in_transaction=(),
+        spelling_query=(
+            "SELECT TableName FROM DBC.TablesV WHERE DatabaseName = {schema} AND TableName = {name}"
+        ),
+        dummy_table="(SELECT 1 AS one) AS weir_one",
+    ),
+    SQLite: Family(
+        in_transaction=("PRAGMA query_only = ON",),
+        collations=("BINARY",),
+        spelling_query="SELECT name FROM pragma_table_list({name}) WHERE schema = {schema}",
+    ),
 }
 
 

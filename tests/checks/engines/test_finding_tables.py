@@ -5,10 +5,13 @@ import pytest
 from checks.base.errors import CheckError
 from checks.engines.catalogue import TableName
 from checks.tables.session import Session
+from tests.support.rules import row_count
 
 pytestmark = pytest.mark.engines(
     *"sqlite duckdb postgresql mysql trino clickhouse hive databricks snowflake bigquery".split(),
     "generic-postgresql",
+    "generic-sqlite",
+    "generic-trino",
 )
 
 
@@ -43,6 +46,13 @@ def test_a_table_spelt_exactly_is_found_with_no_list(catalogue, names):
     assert catalogue.listed == []
 
 
+@pytest.mark.engines("sqlite", "postgresql", "mysql", "generic-sqlite")
+@pytest.mark.parametrize("name", ["订单 明细", "2026"])
+def test_so_is_one_with_any_letters_or_none(catalogue, warehouse, name):
+    warehouse.create({"id": "integer"}, [], warehouse.quote(name))
+    assert (catalogue.find_typed(name).name, catalogue.listed) == (name, [])
+
+
 def test_many_tables_share_one_list(catalogue, names):
     assert [catalogue.find_typed(name).name for name in names] == names
     assert len(catalogue.listed) == 1
@@ -52,3 +62,12 @@ def test_letter_case_is_forgiven_but_a_name_is_no_pattern(catalogue, names):
     assert catalogue.find_typed(names[1].swapcase()).name == names[1]
     with pytest.raises(CheckError, match="There is no table '___'"):
         catalogue.find_typed("___")
+    with pytest.raises(CheckError, match="There is no table '𠮷'"):
+        catalogue.find_typed("𠮷")
+
+
+@pytest.mark.engines("postgresql")
+def test_a_name_that_the_database_cannot_hold_is_only_missing(warehouse, postgres):
+    latin = type(warehouse)(postgres.new_database("TEMPLATE template0 ENCODING LATIN1"))
+    latin.create({"id": "integer"})
+    assert "There is no table '订单'" in latin.one(row_count(), table="订单").message

@@ -12,7 +12,7 @@ import requests
 from pyiceberg import exceptions
 from pyiceberg.table import Table
 
-from checks.base.errors import CheckError, SourceError, SourceUnavailableError, unless_refused
+from checks.base.errors import CheckError, SourceError, SourceUnavailableError
 from checks.base.language import _
 from checks.engines.catalogue import TableName
 from checks.engines.duckdb.transfer import DuckDBTransfer
@@ -111,10 +111,8 @@ class IcebergCatalogue(FilesCatalogue):
 
     def has_table(self, schema: str, name: str) -> bool | None:
         """By loading it, which the run does next in any case."""
-        with unless_refused():
-            self._listing(self._as_files(TableName(schema, name)))
-            return True
-        return None
+        self._listing(self._as_files(TableName(schema, name)))
+        return True
 
     def search_path(self) -> list[str]:
         return self.schemas if len(self.schemas) == 1 else ["default"]

@@ -1,18 +1,20 @@
 """The tables of a folder in an object store."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Self, cast
 
 from checks.base.columns import ColumnInfo
 from checks.engines.catalogue import TableName
 from checks.engines.file_format import FileFormat
-from checks.engines.files.catalogue import FolderCatalogue
+from checks.engines.files.catalogue import FileTable, FolderCatalogue
 from checks.engines.files.listing import Listing
 from checks.engines.files.paths import DataFile
 from checks.engines.files.remote.connection import RemoteConnection
 from checks.engines.files.remote.object_path import ObjectPath
 from checks.engines.files.remote.settings import StoreSettings
 from checks.engines.files.remote.store import Store
+from checks.engines.files.table_formats import LOG_FOLDERS
 from checks.engines.files.views import View
 from checks.engines.sources import Source
 
@@ -25,11 +27,6 @@ class RemoteCatalogue(FolderCatalogue):
         connection = RemoteConnection(source, f"{settings.uri}/")
         store = Store(settings, connection.watchdog)
         connection.stores.append(store)
-        try:
-            store.connect()
-        except BaseException:
-            connection.close()
-            raise
         catalogue = cls(connection, store.root)
         catalogue.store = store
         return catalogue
@@ -43,8 +40,18 @@ class RemoteCatalogue(FolderCatalogue):
             return TableName(top, typed), False
         return super().place_table(typed)
 
+    def _found(self, typed: str) -> FileTable:
+        self.store.look_up(cast("ObjectPath", self.root / typed).key)
+        return super()._found(typed)
+
     def _list(self, table: TableName) -> Listing:
-        self.store.list_all_under(cast("ObjectPath", self.root / table.name).key)
+        path = cast("ObjectPath", self.root / table.name)
+        if path.is_dir():
+            with ThreadPoolExecutor() as pool:  # Each is a request, whose answer the store keeps.
+                logs = [above / name for above in path.parents for name in LOG_FOLDERS]
+                answers = pool.map(ObjectPath.is_dir, logs)
+                self.store.list_all_under(path.key)
+                list(answers)
         return super()._list(table)
 
     def _files_view(

@@ -28,9 +28,9 @@ class Gcs(fs.GcsFileSystem):  # type: ignore[misc]
         self._session = requests.Session()
         self._session.headers.update({"Authorization": f"Bearer {token}"} if token else {})
 
-    def get_file_info(self, wanted: fs.FileSelector) -> list[fs.FileInfo]:
-        if wanted.recursive:
-            return list(super().get_file_info(wanted))
+    def get_file_info(self, wanted: fs.FileSelector | str) -> Any:
+        if isinstance(wanted, str) or wanted.recursive:
+            return super().get_file_info(wanted)
         bucket, _slash, prefix = f"{wanted.base_dir}/".partition("/")
         found = []
         for page in self._pages(bucket, prefix):

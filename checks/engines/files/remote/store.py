@@ -45,19 +45,12 @@ class Store:
         self._settings, self._watchdog = settings, watchdog
         self._base = f"{settings.bucket}/{settings.prefix}".rstrip("/")
         self._folders: dict[str, Entries] = {}
+        # By key, what was found without listing the folder that it is in.
+        self._looked_up: Entries = {"": None}
         self._login: tuple[float, fs.FileSystem] | None = None
         self.bytes_read = 0
         # The last one, which DuckDB would turn into an error of its own.
         self.failure: CheckError | None = None
-
-    def connect(self) -> None:
-        try:
-            with self.request("") as files:
-                self._note("", files.get_file_info(fs.FileSelector(self._base)))
-        except FileNotFoundError:
-            raise SourceError(_("There is no folder {path}.").format(path=self.uri)) from None
-        except PermissionError as error:
-            raise SourceError(_("Cannot connect: {reason}").format(reason=error.strerror)) from None
 
     @contextmanager
     def delta_login(self) -> Iterator[dict[str, str]]:
@@ -75,24 +68,45 @@ class Store:
         finally:
             os.environ.update(hidden)
 
+    def look_up(self, key: str) -> None:
+        """If it is found, no folder above it need be listed to reach it."""
+        if key in self._looked_up or key.rpartition("/")[0] in self._folders:
+            return
+        with self.request(key) as files:
+            try:
+                found = files.get_file_info(self._path(key))
+            except Exception as error:  # A login that is held to a prefix may still list it.
+                self.refuse_if_down(error)
+                return
+        # An empty file can stand for a folder of the same name.
+        if found.type == fs.FileType.Directory or found.size:
+            self._looked_up[key] = found.size if found.is_file else None
+            while key := key.rpartition("/")[0]:
+                self._looked_up[key] = None
+
     def entries(self, key: str) -> Entries:
+        if self._looked_up.get(key):
+            return {}
         if key not in self._folders:
             self._list(key, recursive=False)
         return self._folders[key]
 
     def list_all_under(self, key: str) -> None:
         """One request lists a thousand files, however many folders they are in."""
-        if self.is_folder(key):
-            self._list(key, recursive=True)
+        self._list(key, recursive=True)
 
     def is_folder(self, key: str) -> bool:
         parent, _slash, name = key.rpartition("/")
-        return not key or self.entries(parent).get(name, 0) is None
+        if key in self._looked_up:
+            return self._looked_up[key] is None
+        if parent in self._folders:
+            return self._folders[parent].get(name, 0) is None
+        return bool(self.entries(key))
 
     def size(self, key: str) -> int | None:
         """None if there is no such file."""
         parent, _slash, name = key.rpartition("/")
-        return self.entries(parent).get(name)
+        return self._looked_up[key] if key in self._looked_up else self.entries(parent).get(name)
 
     def open(self, key: str) -> io.RawIOBase:
         with self.request(key) as files:
@@ -115,7 +129,7 @@ class Store:
                     files.copy_file(draft, path)
                 finally:
                     files.delete_file(draft)
-        self._folders.clear()
+        self._folders, self._looked_up = {}, {"": None}
 
     @contextmanager
     def request(self, key: str) -> Iterator[fs.FileSystem]:
@@ -154,9 +168,18 @@ class Store:
             raise SourceError(_("Cannot connect: {reason}").format(reason=reason)) from None
 
     def _list(self, key: str, *, recursive: bool) -> None:
-        wanted = fs.FileSelector(self._path(key), allow_not_found=True, recursive=recursive)
-        with self.request(key) as files:
-            self._note(key, files.get_file_info(wanted))
+        wanted = fs.FileSelector(self._path(key), allow_not_found=bool(key), recursive=recursive)
+        try:
+            with self.request(key) as files:
+                self._note(key, files.get_file_info(wanted))
+        except OSError as error:
+            if key:
+                raise
+            raise SourceError(
+                _("Cannot connect: {reason}").format(reason=error.strerror)
+                if isinstance(error, PermissionError)
+                else _("There is no folder {path}.").format(path=self.uri)
+            ) from None
 
     def _note(self, key: str, listed: list[fs.FileInfo]) -> None:
         folders: dict[str, Entries] = {key: {}}
@@ -168,7 +191,8 @@ class Store:
             while len(folder) > len(key):
                 folder, _slash, name = folder.rpartition("/")
                 folders.setdefault(folder, {})[name] = None
-        self._folders = folders | self._folders
+        for folder, entries in folders.items():
+            self._folders.setdefault(folder, entries)
 
     def _path(self, key: str) -> str:
         if ".." in key.split("/"):

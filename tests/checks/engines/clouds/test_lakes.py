@@ -4,6 +4,7 @@ import gzip
 import random
 from contextlib import closing
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pyarrow as pa
 import pytest
@@ -57,6 +58,36 @@ def test_a_bucket_is_read_like_a_folder(lake):
     with opened(lake.url) as engine:
         assert engine.catalogue.schemas == ["main", "sales"]
         assert engine.catalogue.tables("sales") == ["sales/events", "sales/people.csv.gz"]
+
+
+def test_a_run_lists_no_folder_above_its_table(lake):
+    lake.write_arrow("sales/a.parquet", id=[1])
+    lake.write_arrow("sales/eu/t/dt=1/a.parquet", id=[1, 2])
+    lake.write("b.csv", "id\n1\n2\n3\n")
+    tables = {"sales/a.parquet": 1, "sales/eu/t": 2, "b.csv": 3}
+    in_sql = custom("sql_metric", "SELECT count(*) FROM b.csv")
+    with Session({"default": lake.source()}) as session:
+        for table, rows in tables.items():
+            assert lake.values(row_count(), in_sql, table=table, session=session) == [rows, 3]
+        listed = session.engine("default").catalogue.store._folders
+    assert {key for key, entries in listed.items() if entries} == {"sales/eu/t", "sales/eu/t/dt=1"}
+
+
+def test_a_login_that_may_not_look_up_a_name_lists_its_folder(s3, monkeypatch):
+    def get_file_info(wanted):
+        if isinstance(wanted, str):
+            raise OSError("AWS Error ACCESS_DENIED during HeadObject operation")
+        return s3.files.get_file_info(wanted)
+
+    s3.write("sales/t/a.csv", "id\n1\n")
+    held = SimpleNamespace(get_file_info=get_file_info, open_input_file=s3.files.open_input_file)
+    monkeypatch.setattr(type(s3.settings), "file_system", lambda settings: held)
+    assert s3.values(row_count(), table="sales/t") == [1]
+
+
+def test_a_folder_within_a_delta_table_is_refused_in_a_bucket(lake):
+    write_deltalake(lake.path / "sales/t", pa.table({"id": [1], "n": [1]}), partition_by=["n"])
+    assert "Name it as the table" in lake.one(row_count(), table="sales/t/n=1").message
 
 
 def test_only_the_partition_and_columns_of_the_rule_are_fetched(s3):
@@ -169,7 +200,7 @@ def test_the_machines_session_token_does_not_go_with_a_sources_own_keys(s3, rece
     receiver.usually = (403, "")
     settings = s3.settings.model_copy(update={"endpoint": receiver.url.removesuffix("/hook")})
     store = Store(settings, Watchdog(60))
-    for attempt in (store.connect, lambda: DeltaSnapshot(store.root / "t", "t")):
+    for attempt in (lambda: store.entries(""), lambda: DeltaSnapshot(store.root / "t", "t")):
         receiver.requests.clear()
         with pytest.raises(CheckError):
             attempt()

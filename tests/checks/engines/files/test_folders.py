@@ -1,12 +1,13 @@
 """Which files make a table, and that nothing outside the folder or its grants is read."""
 
+import os
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
 from checks.base.errors import CheckError, SourceError
 from checks.engines.files import Folder
-from checks.engines.files.paths import Lake
 from checks.sql import build
 from checks.tables.table import Table
 from tests.support.rules import custom, duplicates, metric, nulls, reference, row_count
@@ -57,10 +58,14 @@ def test_the_catalogue_lists_files_and_partitions(events):
         assert engine.catalogue.partition_values(table)[0] == {"dt": "2026-01-24", "region": "e/u"}
 
 
-def test_a_file_spelt_exactly_is_read_without_listing_the_folder(folder, monkeypatch):
-    folder.write("orders.csv", "n\n1\n")
-    monkeypatch.setattr(Lake, "_entries", lambda *given: pytest.fail("It listed a folder."))
-    assert folder.values(row_count(), table="orders.csv") == [1]
+@pytest.mark.parametrize("table", ["orders.csv", "sales/orders.csv", "sales/t"])
+def test_a_table_spelt_exactly_is_read_without_listing_a_folder_above(folder, monkeypatch, table):
+    for path in ("orders.csv", "sales/orders.csv", "sales/t/1.csv"):
+        folder.write(path, "n\n1\n")
+    listed, listdir = [], os.listdir
+    monkeypatch.setattr(os, "listdir", lambda path: listed.append(Path(path)) or listdir(path))
+    assert folder.values(row_count(), table=table) == [1]
+    assert not {folder.path, folder.path / "sales"} & set(listed)
 
 
 def test_columns_that_differ_between_files_are_not_rounded_or_lost(folder):

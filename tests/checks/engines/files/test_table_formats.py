@@ -167,16 +167,17 @@ def test_the_source_itself_can_be_the_table(folder):
 
 
 @pytest.mark.parametrize(
-    ("marker", "name"),
+    ("marker", "inner", "name"),
     [
-        (".hoodie/hoodie.properties", "Hudi"),
-        ("delta_0000002_0000002_0000/000000_0", "Hive ACID"),
+        (".hoodie/hoodie.properties", "data", "Hudi"),
+        ("_spark_metadata/0", "dt=1", "Spark Structured Streaming"),
+        ("delta_0000002_0000002_0000/000000_0", "base_0000001", "Hive ACID"),
     ],
 )
-def test_other_table_formats_are_refused_by_name(folder, marker, name):
-    folder.write_arrow("lake/t/data/a.parquet", id=[1])
+def test_other_table_formats_are_refused_by_name(folder, marker, inner, name):
+    folder.write_arrow(f"lake/t/{inner}/a.parquet", id=[1])
     folder.write(f"lake/t/{marker}", "{}")
-    for table in ("lake", "lake/t", "lake/t/data"):
+    for table in ("lake", "lake/t", f"lake/t/{inner}"):
         assert (
             f"lake/t is a table of the format {name}"
             in folder.one(row_count(), table=table).message
