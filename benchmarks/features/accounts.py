@@ -1,13 +1,17 @@
-"""Many people and service accounts, and signing on with many groups."""
+"""Many people and service accounts, signing on with many groups, and second factors."""
 
+import re
+import time
 from dataclasses import replace
 
 import requests
+from pyotp import TOTP
 
 from benchmarks.features.feature import Feature, call, command, page
 from benchmarks.features.user import User
 from tests.support.clouds.stand_ins import stand_in
 from tests.support.sign_on import Provider
+from tests.support.sites import PASSWORD
 
 
 def _add_accounts(user: User) -> None:
@@ -35,6 +39,21 @@ def _sign_on(user: User) -> None:
         raise SystemExit(f"Signing on ended at {back.url}: {back.text[-2000:]}")
 
 
+def _add_second_factor(user: User) -> None:
+    path = "/security/second-factor/"
+    key = re.findall(r"(?:[A-Z2-7]{4} ){7}[A-Z2-7]{4}", user.page(path).text)[0]
+    app = TOTP(key.replace(" ", ""))
+    user.post(path, password=PASSWORD, code=app.now())
+    # Each code works once, and the next is taken early.
+    (user.folder / "code").write_text(app.at(int(time.time()) + app.interval))
+
+
+def _sign_in_with_code(user: User) -> None:
+    user.post("/sign-out/")
+    user.post("/sign-in/", username="first", password=PASSWORD)
+    user.post("/sign-in/code/", code=(user.folder / "code").read_text())
+
+
 FEATURES = [
     replace(command("List users", "users", "user list"), prepare=_add_accounts),
     call("List users", "users", "get /users/"),
@@ -45,6 +64,8 @@ FEATURES = [
     call("Make a service's token", "users", "post service-accounts/job0/tokens/", name="load"),
     command("Disable a user", "users", "user disable user1"),
     page("The audit log", "users", "audit/"),
+    Feature("Add a second factor", "users", "console", _add_second_factor),
+    Feature("Sign in with its code", "users", "console", _sign_in_with_code),
     Feature("Sign on for the first time", "users", "console", _sign_on, _connect_provider),
     Feature("Sign on again", "users", "console", _sign_on),
 ]

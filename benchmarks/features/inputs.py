@@ -147,6 +147,15 @@ def _rule_files(size: Size) -> dict[str, Any]:
         "trips": {
             "objects": [{"table": "trips", "partition": BY_DAY, "task": "load", "rules": daily}]
         },
+        "incremental": {
+            "objects": [
+                {
+                    "table": "trips",
+                    "incremental": {"column": "day", "period": "day"},
+                    "rules": daily[:2],
+                }
+            ]
+        },
         "whole": {"objects": [{"table": "trips", "rules": daily[:1]}]},
         "sensors": {"objects": [{"table": "sensors", "rules": failing}]},
         "dataplex": {"rules": filled},

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import astuple, replace
 
-from benchmarks.features import accounts, importers, lakes, lineage, python, rules, watches
+from benchmarks.features import accounts, importers, lakes, lineage, paging, python, rules, watches
 from benchmarks.features.feature import Feature
 from benchmarks.features.inputs import LARGE, SMALL, Size
 from benchmarks.features.user import User
@@ -13,7 +13,7 @@ from benchmarks.workspace import Workspace
 
 SUBJECTS = {
     module.__name__.rpartition(".")[2]: module.FEATURES
-    for module in (rules, watches, lineage, importers, python, lakes, accounts)
+    for module in (rules, watches, lineage, importers, python, lakes, accounts, paging)
 }
 
 

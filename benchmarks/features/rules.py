@@ -90,6 +90,7 @@ def _add_old_history(user: User) -> None:
                 user.store.execute(f"INSERT INTO {table} SELECT {values} FROM {rows}")
 
 
+_SCAN = f"check incremental.yaml --state state.json --date {{}} {HERE}"
 _PRUNE = "import weir.wsgi; from projects.tasks import prune; prune.run()"
 
 FEATURES = [
@@ -163,6 +164,8 @@ FEATURES = [
     command("Backtest", "days", f"backtest trips.yaml --date {{last}} --periods {{days}} {HERE}"),
     Feature("Backtest", "days", "API", _backtest),
     command("Backfill", "days", f"run trips --date {{first}} --until {{last}} {SERVER}", 1),
+    command("Scan incrementally", "rows", _SCAN.format("{first}")),
+    command("Go on from its state", "rows", _SCAN.format("{last}"), 1),
     command("Gate", "days", f"gate load --date {{last}} {SERVER}", 1),
     command("Explain", "rows", f"explain whole.yaml {HERE}"),
     Feature("Explain a day", "rows", "API", partial(_look_up, "explanation")),

@@ -13,6 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
+from urllib.parse import urljoin
 
 import psycopg
 import requests
@@ -89,13 +90,12 @@ class User:
             raise SystemExit(f"{path} failed: {problem}")
 
     def page(self, path: str) -> requests.Response:
-        start = "" if path.startswith("/") else "/p/shop/"
-        return _accepted(self._browser.get(f"{self.site.url}{start}{path}"))
+        return _accepted(self._browser.get(self._page_url(path)))
 
     def post(self, path: str, file: str = "", status: int = 302, **form: Any) -> requests.Response:
         """A form that is accepted leads to another page, which is fetched too."""
         form["csrfmiddlewaretoken"] = self._browser.cookies["weir_csrf"]
-        answer = self._browser.post(f"{self.site.url}/p/shop/{path}", form, files=self._files(file))
+        answer = self._browser.post(self._page_url(path), form, files=self._files(file))
         if [*answer.history, answer][0].status_code != status or _REFUSAL in answer.text:
             raise SystemExit(f"{path} answered {answer.status_code}: {answer.text[-3000:]}")
         return _accepted(answer)
@@ -144,6 +144,9 @@ class User:
             finally:
                 ended.set()
         return Cost(seconds, self._cpu_seconds() - cpu_before, locked.result())
+
+    def _page_url(self, path: str) -> str:
+        return urljoin(f"{self.site.url}/p/shop/", path)
 
     def _cpu_seconds(self) -> float:
         commands = os.times()

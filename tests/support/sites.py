@@ -15,6 +15,7 @@ import yaml
 from tests.support.servers import eventually, free_port, is_listening, running
 
 ROOT = Path(__file__).parents[2]
+PASSWORD = "correct horse battery"
 BIN = Path(sys.executable).parent
 
 
@@ -91,7 +92,7 @@ class Site:
         browser = requests.Session()
         browser.get(link)
         form = {"username": "first", "csrfmiddlewaretoken": browser.cookies["weir_csrf"]}
-        passwords = dict.fromkeys(["password1", "password2"], "correct horse battery")
+        passwords = dict.fromkeys(["password1", "password2"], PASSWORD)
         assert browser.post(link, form | passwords).url.endswith("/projects/new/")
         return browser
 

@@ -11,10 +11,11 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from tests.support.servers import free_port, is_listening, running
+from tests.support.servers import find_program, free_port, is_listening, running
 
 _HERE = Path(__file__).parent
 _CACHE = Path.home() / ".cache/weir-engines"
+_AZURITE = "azurite@3.35.0"
 _PACKAGES = {
     "bigquery": """annotated-doc==0.0.7 bqemulator==1.4.0 fastapi==0.170.10 fastavro==1.16.0
         google-cloud-bigquery-storage==2.44.0 grpcio-health-checking==1.86.0 h11==0.16.0
@@ -51,6 +52,24 @@ def stand_in(name, *arguments):
     environment = os.environ | {"PYTHONPATH": str(_installed(name)), "TZ": "UTC"}
     with (
         tempfile.TemporaryDirectory(prefix=f"weir-{name}-") as home,
+        running(command, Path(home, "log"), lambda: is_listening(port), cwd=home, env=environment),
+    ):
+        yield f"http://127.0.0.1:{port}"
+
+
+@contextmanager
+def azurite(account, key):
+    """Yields the URL of Microsoft's stand-in for Azure's blobs."""
+    folder, port = _CACHE / _AZURITE, free_port()
+    with FileLock(f"{folder}.lock"):
+        if not (folder / "package-lock.json").exists():
+            options = ["--silent", "--no-audit", "--ignore-scripts", "--prefix", folder]
+            subprocess.run([find_program("npm", "npm"), "install", *options, _AZURITE], check=True)
+    command = [folder / "node_modules/.bin/azurite-blob", "--blobPort", str(port), "--silent"]
+    command += ["--disableTelemetry", "--inMemoryPersistence", "--skipApiVersionCheck"]
+    environment = os.environ | {"AZURITE_ACCOUNTS": f"{account}:{key}"}
+    with (
+        tempfile.TemporaryDirectory(prefix="weir-azurite-") as home,
         running(command, Path(home, "log"), lambda: is_listening(port), cwd=home, env=environment),
     ):
         yield f"http://127.0.0.1:{port}"
