@@ -5,7 +5,7 @@ import math
 import re
 import subprocess
 import sys
-from datetime import date
+from datetime import date, datetime
 from decimal import Decimal
 
 import numpy as np
@@ -92,6 +92,26 @@ def test_a_decimal_nan_is_null_and_rounds_no_other_value():
 
     assert [result.value for result in report] == [1, 0]
     assert frame["x"][0].is_nan()
+
+
+@pytest.mark.parametrize("odd", ["1.55", "1E+30", "-0.000"])
+def test_decimals_and_dates_stay_exact_and_in_their_rows_and_order(odd):
+    amounts = [Decimal("1.5"), Decimal(odd), None, *[Decimal(1)] * 3000]
+    days = [date(2026, 1, 1 + n % 28) for n in range(len(amounts))]
+    frame = pd.DataFrame({"x": amounts, "n": range(len(days)), "day": days, "at": days})
+    frame.loc[1, "at"], frame["arrow"] = (
+        datetime(2026, 1, 2, 5),
+        frame["n"].astype("int64[pyarrow]"),
+    )
+    rules = on_orders(
+        custom("sql_metric", f"SELECT max(n) FROM orders WHERE x = {Decimal(odd):f}"),
+        custom("sql_metric", 'SELECT max(hour("at")) FROM orders'),
+        custom("row_condition", "day(day) = 1 + n % 28 AND n = arrow"),
+        {"template": "schema", "columns": list(frame), "ordered": True},
+        nulls("x"),
+        row_count(),
+    )
+    assert [each.value for each in weir.check(rules, {"orders": frame})] == [1, 5, 0, 0, 1, 3003]
 
 
 def test_pandas_keeps_its_own_meanings():

@@ -1,11 +1,10 @@
 """A DuckDB that reaches some frames and nothing else."""
 
-import sys
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import duckdb
+import pyarrow as pa
 from sqlglot import exp
 
 from checks.base.errors import SourceError
@@ -29,9 +28,8 @@ class FramesConnection(DuckDBConnection):
         for number, (name, frame) in enumerate(self.source.frames.items()):
             try:
                 schema, table = (exp.to_identifier(n, True).sql("duckdb") for n in split_name(name))
-                connection.register(f"weir_frame_{number}", frame)
                 connection.execute(f"CREATE SCHEMA IF NOT EXISTS {schema}")
-                _name(connection, frame, f"memory.{schema}.{table} AS FROM weir_frame_{number}")
+                _add(connection, f"memory.{schema}.{table}", frame, f"weir_frame_{number}")
             except duckdb.Error as error:
                 connection.close()
                 self._scratch.cleanup()
@@ -45,20 +43,10 @@ class FramesConnection(DuckDBConnection):
         self._scratch.cleanup()
 
 
-def _name(connection: duckdb.DuckDBPyConnection, frame: Any, definition: str) -> None:
-    """Each statement on a view works out the type of every Python object anew."""
-    if _has_slow_objects(frame):
-        # A value that cannot be converted should fail only the rules that read it.
-        with suppress(duckdb.Error):
-            connection.execute(f"CREATE TABLE {definition}")
-            return
-    connection.execute(f"CREATE VIEW {definition}")
+def _add(connection: duckdb.DuckDBPyConnection, table: str, frame: Any, alias: str) -> None:
+    if isinstance(frame, pa.Table):
+        connection.register(alias, frame).execute(f"CREATE VIEW {table} AS FROM {alias}")
+        return
+    from checks.engines.frames import pandas_frames
 
-
-def _has_slow_objects(frame: Any) -> bool:
-    """Such as decimals and dates, which take twenty times as long as text."""
-    if not hasattr(frame, "dtypes"):
-        return False
-    types = sys.modules["pandas"].api.types
-    objects = (values for _column, values in frame.items() if types.is_object_dtype(values))
-    return any(types.infer_dtype(values) not in ("string", "empty") for values in objects)
+    pandas_frames.add(connection, table, frame, alias)
