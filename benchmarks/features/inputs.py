@@ -134,7 +134,12 @@ def _rule_files(size: Size) -> dict[str, Any]:
         {"name": "metres", "template": "outliers", "column": "metres", "min": 0},
     ]
     failing = [
-        {"name": f"c{n} high", "template": "outliers", "column": f"c{n}", "min": 10**6}
+        {
+            "name": f"c{n} high",
+            "template": "outliers",
+            "column": f"c{n % size.columns}",
+            "min": 10**6 + n,
+        }
         for n in range(size.incidents)
     ]
     filled = [

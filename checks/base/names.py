@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 from difflib import SequenceMatcher
+from functools import lru_cache
 
 from checks.base.errors import CheckError, suggestion
 from checks.base.language import _, either, gettext_noop
@@ -56,7 +57,7 @@ def refuse_namesakes(name: str, columns: Collection[str]) -> None:
 
 def _is_slip(typed: str, name: str) -> bool:
     """Whether they differ in no more than their separators, or the spelling of one word."""
-    one, other = ([word.lower() for word in _WORD.findall(each)] for each in (typed, name))
+    one, other = _words(typed), _words(name)
     if "".join(one) == "".join(other):
         return True
     differing = [pair for pair in zip(one, other, strict=False) if pair[0] != pair[1]]
@@ -65,3 +66,8 @@ def _is_slip(typed: str, name: str) -> bool:
     wrong, right = differing[0]
     is_alike = SequenceMatcher(None, wrong, right).ratio() >= _LIKENESS_OF_A_SLIP
     return is_alike or sorted(wrong) == sorted(right)
+
+
+@lru_cache(maxsize=10_000)  # Each column that a wide table has lost is compared with all the rest.
+def _words(name: str) -> list[str]:
+    return [word.lower() for word in _WORD.findall(name)]

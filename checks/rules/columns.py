@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from typing import Any
 
+from checks.base.grouping import grouped
 from checks.templates import template_class
 from checks.time.partitions import parse_partition
 from checks.user_sql.new_names import NewNames
@@ -61,29 +62,37 @@ class _Rewriter:
         return "/".join(f"{self.column(part.column)}={part.value}" for part in parts)
 
 
-def used(spec: Spec, names: Collection[str]) -> set[str]:
-    """Those of the names that the spec holds. In SQL, any word that is spelt so counts."""
-    found: set[str] = set()
+class Sought:
+    """Names of columns, to be looked for in many specs."""
 
-    def column(typed: str) -> str:
-        found.update(name for name in names if _field_of(name, typed) is not None)
-        return typed
+    def __init__(self, names: Collection[str]) -> None:
+        self._by_word = grouped(names, lambda name: _words(name)[0])
 
-    def sql(text: str) -> str:
-        words = (n for n in names if re.search(rf"(?<!\w){re.escape(n)}(?!\w)", text, re.I))
-        found.update(words)
-        return text
+    def used(self, spec: Spec) -> set[str]:
+        """Those that the spec holds. In SQL, any word that is spelt so counts."""
+        found: set[str] = set()
 
-    _Rewriter(column, sql).spec(spec)
-    return found
+        def column(typed: str) -> str:
+            found.update(n for n in self._likely(typed) if _field_of(n, typed) is not None)
+            return typed
 
+        def sql(text: str) -> str:
+            for name in self._likely(text):
+                if re.search(rf"(?<!\w){re.escape(name)}(?!\w)", text, re.I):
+                    found.add(name)
+            return text
 
-def used_of_other(spec: Spec, names: Collection[str]) -> set[str]:
-    """The same, for the names of columns in the table that the rule compares with."""
-    theirs = (
-        spec["columns"].values() if "pairs" in _widgets(spec).values() else spec.get("keys", [])
-    )
-    return used(spec["against"] | {"about": list(theirs)}, names)
+        _Rewriter(column, sql).spec(spec)
+        return found
+
+    def used_of_other(self, spec: Spec) -> set[str]:
+        """The same, if they are those of the table that the rule compares with."""
+        has_pairs = "pairs" in _widgets(spec).values()
+        theirs = spec["columns"].values() if has_pairs else spec.get("keys", [])
+        return self.used(spec["against"] | {"about": list(theirs)})
+
+    def _likely(self, text: str) -> list[str]:
+        return [name for word in set(_words(text)) for name in self._by_word.get(word, ())]
 
 
 def renamed(spec: Spec, names: NewNames) -> Spec:
@@ -140,6 +149,11 @@ def _changed(columns: list[Spec], kept: set[str]) -> list[tuple[tuple[int, int],
             changed.append(((kept_before, since), column))
             since += 1
     return changed
+
+
+def _words(text: str) -> list[str]:
+    """The last is empty, and so is the first of a name that has none."""
+    return [*re.findall(r"\w+", text.casefold()), ""]
 
 
 def _field_of(column: str, typed: str) -> str | None:

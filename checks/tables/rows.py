@@ -121,7 +121,7 @@ class Rows:
     def _native(self, sql: str) -> str:
         if not self.selection.dialect:
             return sql
-        return googlesql.translated(sql, self.table.engine, self.at, self.table.columns)
+        return googlesql.translated(sql, self.table.engine, self.at, self.table.by_folded_name)
 
     def in_part(self, part: Part, moment: datetime) -> Sql:
         column = self[part.column]

@@ -8,6 +8,7 @@ from sqlglot import exp
 
 from checks.base.columns import ColumnInfo, Kind
 from checks.base.errors import CheckError
+from checks.base.grouping import grouped
 from checks.base.language import _
 from checks.base.names import match_name
 from checks.engines.catalogue import TableName
@@ -52,6 +53,10 @@ class Table:
     def nameable(self) -> dict[str, ColumnInfo]:
         return self.columns | self.hidden
 
+    @cached_property
+    def by_folded_name(self) -> dict[str, list[ColumnInfo]]:
+        return grouped(self.nameable.values(), lambda column: column.name.casefold())
+
     def survey(self, query: Sql) -> list[Row]:
         """The query's rows, fetched once for all the rules on the table."""
         if (sql := self.engine.dialect.render(query)) not in self._surveys:
@@ -77,9 +82,8 @@ class Table:
     def _find(self, typed: str) -> tuple[Sql, ColumnInfo]:
         parts, start = typed.split("."), typed
         if typed not in self.nameable:
-            known = {name.casefold() for name in self.nameable}
             starts = (".".join(parts[:length]) for length in range(len(parts), 0, -1))
-            start = next((each for each in starts if each.casefold() in known), typed)
+            start = next((each for each in starts if each.casefold() in self.by_folded_name), typed)
         where = str(self.name or _("the query"))
         name = match_name(start, self.nameable, what="column", where=where)
         sql, info = build.column(self.alias, name), self.nameable[name]

@@ -108,18 +108,19 @@ class Schema(Template):
     def interpret(self, reading: Reading, context: Context) -> Reading:
         """`details["columns"]` is what a caller stores once these columns are accepted."""
         table = context.rows.table
-        current = {name: info.type_name for name, info in table.columns.items()}
-        if self.is_learning(context):
-            return Reading(Fraction(0), reading.rows, {"columns": current})
+        details: dict[str, object] = {}
         if self._is_declared:
             faults = self._faults(table)
         else:
+            details["columns"] = current = {n: info.type_name for n, info in table.columns.items()}
+            if self.is_learning(context):
+                return Reading(Fraction(0), reading.rows, details)
             faults = _changes(context.accepted_columns or {}, current)
-        value = Fraction(sum(map(len, faults.values())))
-        details: dict[str, object] = {"columns": current, **faults}
-        most = len(current) if self.max_columns is None else self.max_columns
-        if not (self.min_columns or 0) <= len(current) <= most:
-            value, details["count"] = value + 1, len(current)
+        value, count = Fraction(sum(map(len, faults.values()))), len(table.columns)
+        details |= faults
+        most = count if self.max_columns is None else self.max_columns
+        if not (self.min_columns or 0) <= count <= most:
+            value, details["count"] = value + 1, count
         minor = self.minor and self.model_copy(update={**self.minor.model_dump(), "ordered": False})
         if minor and any((lesser := minor._faults(table)).values()):
             details |= {how: _both(faults[how], lesser[how]) for how in faults}
@@ -129,17 +130,21 @@ class Schema(Template):
     def _faults(self, table: Table) -> _Faults:
         current, dialect = table.columns, table.engine.dialect.sqlglot
         listed, required = (
-            list(dict.fromkeys(self._as_spelt(name, current) for name in names))
+            dict.fromkeys(self._as_spelt(name, current) for name in names)
             for names in (self.columns, self.required)
         )
         types = {self._as_spelt(name, current): written for name, written in self.types.items()}
         positions = {self._as_spelt(name, current): at for name, at in self.positions.items()}
-        moved = [name for at, name in enumerate(current) if positions.get(name, at) != at]
+        # A contract has such a rule for each column, so only what a rule asks for is gone through.
+        moved = [
+            n for at, n in enumerate(current if positions else ()) if positions.get(n, at) != at
+        ]
         named = dict.fromkeys([*listed, *required, *types, *positions])
-        order = [name for name in listed or required if name in current] if self.ordered else []
-        pairs = zip(order, (name for name in current if name in order), strict=True)
+        order = dict.fromkeys(n for n in listed or required if self.ordered and n in current)
+        pairs = zip(order, (name for name in current if name in order), strict=False)
+        others = current if listed or self.forbidden else ()
         return {
-            "added": [n for n in current if (listed and n not in listed) or self._forbids(n)],
+            "added": [n for n in others if (listed and n not in listed) or self._forbids(n)],
             "dropped": [name for name in named if name not in current],
             "retyped": {
                 name: {"from": written, "to": current[name].type_name}

@@ -52,11 +52,11 @@ _EARLIER = (exp.DateSub, exp.DatetimeSub, exp.TimestampSub)
 # Rewriting a call may repeat its arguments, which multiplies where calls are nested.
 _MAX_NODES_IN_A_CALL = 20_000
 
+_Columns = Mapping[str, list[ColumnInfo]]
 
-def translated(
-    sql: str, engine: Engine, at: datetime, columns: Mapping[str, ColumnInfo] | None = None
-) -> str:
-    """`columns` are those of the rule's rows, which GoogleSQL may name in any letter case."""
+
+def translated(sql: str, engine: Engine, at: datetime, columns: _Columns | None = None) -> str:
+    """`columns` are those of the rule's rows, by their case-folded names."""
     if engine.dialect.reads_googlesql:
         own = {_SOURCE_REGEXP: "REGEXP_CONTAINS", _AS_FETCHED: ""}
         call = rf"({_TEXT_OR_COMMENT.pattern})|\b({'|'.join(own)})(?=\()"
@@ -114,18 +114,15 @@ def find_table(engine: Engine, typed: str) -> TableName:
         ) from None
 
 
-def _respell_names(
-    tree: Sql, engine: Engine, columns: Mapping[str, ColumnInfo]
-) -> list[ColumnInfo]:
+def _respell_names(tree: Sql, engine: Engine, columns: _Columns) -> list[ColumnInfo]:
     """Returns the columns that the tree names."""
     named: list[ColumnInfo] = []
     typed_as: dict[TableName, str] = {}
     ctes = {cte.alias.lower() for cte in tree.find_all(exp.CTE)} | {guard.DATA_MARK}
     # By query, the columns of the tables that it reads. The rule's own come last.
     known: dict[int, list[ColumnInfo]] = {}
-    # Each of a wide table's many rules names only a few of its columns.
     spelt = {name.name.casefold() for name in tree.find_all(exp.Identifier)}
-    tables = [[each for each in columns.values() if each.name.casefold() in spelt]]
+    tables = [[each for name in spelt for each in columns.get(name, ())]]
     for table in list(tree.find_all(exp.Table)):
         if isinstance(table.this, exp.Identifier) and (table.db or table.name.lower() not in ctes):
             found = find_table(engine, ".".join(part.name for part in table.parts))

@@ -112,7 +112,7 @@ def add_rules(
         suggestion = _suggestion(job, name)
         if name not in added[job]:
             spec = suggestion.rule | {"reason": suggestion.reason} | shared
-            if gone := sorted(columns.used(spec, job.object.lost_columns)):
+            if gone := sorted(columns.Sought(job.object.lost_columns).used(spec)):
                 problem = _("{object} no longer has the column {column}. Suggest its rules again.")
                 raise ValidationError(problem.format(object=job.object, column=gone[0]))
             check = rules.draft_check(job.object, spec)
@@ -125,7 +125,7 @@ def add_rules(
 
 def already_added(job: Profile) -> dict[str, str]:
     """For each suggestion whose name or job one of the object's rules has: that rule's name."""
-    stored = [DescribedRule.model_validate(rule.spec) for rule in job.object.rules.whole()]
+    stored = [DescribedRule.model_validate(rule.spec) for rule in job.object.rules.with_specs()]
     names, by_purpose = {rule.name for rule in stored}, {purpose(r): r.name for r in stored}
     offered = [DescribedRule.model_validate(each["rule"]) for each in job.suggestions]
     found = {r.name: r.name if r.name in names else by_purpose.get(purpose(r)) for r in offered}

@@ -13,10 +13,17 @@ STATUSES = [(status.value, status.value.replace("_", " ").capitalize()) for stat
 
 
 class RuleQuerySet(models.QuerySet["Rule"]):
+    def with_specs(self) -> Self:
+        """With all that `Rule.spec` reads.
+
+        Partitions are joined, as SQLite cannot prefetch 1,000 rows by foreign key.
+        """
+        return self.select_related("partition").prefetch_related("channels")
+
     def whole(self) -> Self:
-        """With all that `Rule.spec` reads. Each rule would bring its own copy of `columns`."""
-        joined = self.select_related("object__project", "partition").defer("object__columns")
-        return joined.prefetch_related("channels")
+        """With their objects too. Each rule would bring its own copy of the columns."""
+        joined = self.with_specs().select_related("object__project")
+        return joined.defer("object__columns", "object__lost_columns")
 
     def listed(self) -> Self:
         """With all that a list shows, fetched only for the rows of its page."""
@@ -103,6 +110,5 @@ class Rule(models.Model):
 
 
 def whole_rules() -> "models.Prefetch[Any]":
-    """For objects. Partitions are joined, as SQLite cannot prefetch 1,000 rows by foreign key."""
-    rules = Rule.objects.select_related("partition").prefetch_related("channels")
-    return models.Prefetch("rules", rules)
+    """For objects."""
+    return models.Prefetch("rules", Rule.objects.with_specs())

@@ -70,7 +70,9 @@ def save_object(monitored: MonitoredObject, spec: dict[str, Any], now: datetime)
     table = described.after_run.results_table
     if table and after_run["results_table"] != before.get("after_run", {}).get("results_table"):
         require_writable(monitored.project, table.source or described.source)
-    require_scope_fits(described, () if is_new else (rule.spec for rule in monitored.rules.whole()))
+    require_scope_fits(
+        described, () if is_new else (rule.spec for rule in monitored.rules.with_specs())
+    )
     has_moved = not is_new and monitored.source != described.source
     monitored.source, monitored.definition = described.source, own_definition(described)
     if not (

@@ -31,10 +31,15 @@ def rules_using(monitored: MonitoredObject, names: Collection[str]) -> dict[str,
     """By column: the object's rules that name it, and others that compare with it."""
     if not names:
         return {}
-    for_all = columns.used(monitored.spec, names)
-    uses = [(rule, for_all | columns.used(rule.spec, names)) for rule in monitored.rules.whole()]
-    uses += [(rule, columns.used_of_other(rule.spec, names)) for rule in comparing_with(monitored)]
-    found = {name: list(dict.fromkeys(r for r, used in uses if name in used)) for name in names}
+    sought = columns.Sought(names)
+    for_all = sought.used(monitored.spec)
+    uses = {rule: for_all | sought.used(rule.spec) for rule in monitored.rules.with_specs()}
+    for rule in comparing_with(monitored):
+        uses[rule] = uses.get(rule, set()) | sought.used_of_other(rule.spec)
+    found: dict[str, list[Rule]] = {name: [] for name in names}
+    for rule, used in uses.items():
+        for name in used:
+            found[name].append(rule)
     return {name: rules for name, rules in found.items() if rules}
 
 

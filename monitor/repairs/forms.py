@@ -30,10 +30,11 @@ class RepairForm(forms.Form):
                 choices=[(name, name) for name in tables],
                 initial=tables[0],
             )
+        choices = [("", _("Nothing: it was dropped")), *column_choices(monitored, [])]
         for key, each in self._lost.items():
             self.fields[key] = forms.ChoiceField(
                 label=_("{name} is now called").format(name=each.column),
-                choices=[("", _("Nothing: it was dropped")), *column_choices(monitored, [])],
+                choices=lambda: choices,  # A list would be copied for each field.
                 initial=each.likely,
                 required=False,
                 help_text=_used_by(each.rules),

@@ -53,7 +53,7 @@ def plan(monitored: MonitoredObject, names: Mapping[str, str], table: str, now: 
     Each rule is tried as it would be, unless it would still need a column that is gone.
     """
     _require_sense(monitored, names, table)
-    own, partitions = list(monitored.rules.whole()), list(monitored.partitions.all())
+    own, partitions = list(monitored.rules.with_specs()), list(monitored.partitions.all())
     specs = [monitored.definition, *(p.definition for p in partitions), *(r.spec for r in own)]
     reader = RequestReader(monitored.project, monitored.source)
     new_name = table or monitored.definition.get("table", "")
@@ -109,7 +109,7 @@ def _following(spec: Spec, names: Mapping[str, str], table: str) -> Spec:
     """A rule that compares with the table goes on seeing it by the former names."""
     if table:
         spec = spec | {"against": spec["against"] | {"table": table}}
-    is_affected = columns.used_of_other(spec, names)
+    is_affected = columns.Sought(names).used_of_other(spec)
     back = {new.casefold(): old for old, new in names.items()}
     return columns.with_other_renamed(spec, back) if is_affected else spec
 
@@ -128,8 +128,9 @@ def _named(rule: Rule, spec: Spec, taken: set[tuple[int, str]]) -> Spec:
 def _require_fit(
     monitored: MonitoredObject, moves: Sequence[Move], still_lost: set[str], now: datetime
 ) -> None:
-    is_all_broken = columns.used(monitored.spec, still_lost)
-    tried = [m for m in moves if not (is_all_broken or columns.used(m.spec, still_lost))]
+    lost = columns.Sought(still_lost)
+    is_all_broken = lost.used(monitored.spec)
+    tried = [m for m in moves if not (is_all_broken or lost.used(m.spec))]
     errors = rules.misfits(monitored.project, [move.after for move in tried], now)
     for move, error in zip(tried, errors, strict=True):
         if error:

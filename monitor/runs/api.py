@@ -15,6 +15,7 @@ from monitor.objects.api import ObjectField
 from monitor.rules import rules, visibility
 from monitor.runs import normal_values, runs
 from projects.api.base import IdField, ProjectViewSet, post_action
+from projects.models import Role
 
 _FOR_DATA_VIEWERS = ("details", "failing_rows_sql", "statements")
 
@@ -31,22 +32,28 @@ class VerdictSerializer(serializers.ModelSerializer[Result]):
         return plain(result.value)
 
 
-class ResultSerializer(VerdictSerializer):
-    statements = serializers.ListField(child=serializers.CharField())
+class RunsResultSerializer(VerdictSerializer):
+    """Its SQL is the run's, since thousands of results can share one long statement."""
 
     class Meta:
         model = Result
         fields = """id run rule name at partition span status is_warning message value percent rows
             passed_rows null_rows dimension columns measures in_history marked_normal_by rule_spec
-            object_spec details failing_rows_sql statements""".split()
+            object_spec details failing_rows_sql""".split()
 
     def to_representation(self, result: Result) -> dict[str, Any]:
-        shown, role = super().to_representation(result), self.context["view"].role
-        for key in () if visibility.sees_data(role) else _FOR_DATA_VIEWERS:
-            del shown[key]
+        role = self.context["view"].role
+        shown = _for_role(super().to_representation(result), role)
         checked = visibility.as_checked(result, role)
         specs = {"rule_spec": checked.pop("rules")[0], "object_spec": checked}
         return shown | specs | {"message": visibility.message(result, role)}
+
+
+class ResultSerializer(RunsResultSerializer):
+    statements = serializers.ListField(child=serializers.CharField())
+
+    class Meta(RunsResultSerializer.Meta):
+        fields = [*RunsResultSerializer.Meta.fields, "statements"]
 
 
 class RunSerializer(serializers.ModelSerializer[Run]):
@@ -69,11 +76,20 @@ class ResultsExportSerializer(serializers.ModelSerializer[ResultsExport]):
 
 
 class RunWithResultsSerializer(RunSerializer):
-    results = ResultSerializer(many=True)
+    results = RunsResultSerializer(many=True)
     export = ResultsExportSerializer(allow_null=True)
+    statements = serializers.ListField(child=serializers.CharField())
 
     class Meta(RunSerializer.Meta):
-        fields = [*RunSerializer.Meta.fields, "scores", "export", "log", "results"]
+        fields = [*RunSerializer.Meta.fields, "scores", "export", "log", "results", "statements"]
+
+    def to_representation(self, run: Run) -> dict[str, Any]:
+        return _for_role(super().to_representation(run), self.context["view"].role)
+
+
+def _for_role(shown: dict[str, Any], role: Role) -> dict[str, Any]:
+    hidden = () if visibility.sees_data(role) else _FOR_DATA_VIEWERS
+    return {key: value for key, value in shown.items() if key not in hidden}
 
 
 class StartSerializer(serializers.Serializer[Any]):
@@ -100,7 +116,7 @@ class StartSerializer(serializers.Serializer[Any]):
         asked["rename"] = read_rename(asked["rename"])
         if "rules" not in asked:
             return asked | {"rules": None}
-        chosen = list(asked["monitored"].rules.whole().filter(pk__in=asked["rules"]))
+        chosen = list(asked["monitored"].rules.with_specs().filter(pk__in=asked["rules"]))
         if absent := set(asked["rules"]) - {rule.pk for rule in chosen}:
             raise serializers.ValidationError(
                 {"rules": _("The object has no rule {absent}.").format(absent=min(absent))}

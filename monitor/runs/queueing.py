@@ -32,7 +32,7 @@ def runnable(
     monitored: MonitoredObject, rules: Sequence[Rule] | None, *, is_trial: bool
 ) -> list[Rule]:
     """These rules, or all that are not suspended."""
-    rules = list(monitored.rules.whole().filter(suspended=False) if rules is None else rules)
+    rules = list(monitored.rules.with_specs().filter(suspended=False) if rules is None else rules)
     if not rules:
         raise ValidationError(_("{object} has no rule to run.").format(object=monitored))
     if not is_trial and (paused := [rule for rule in rules if rule.suspended]):

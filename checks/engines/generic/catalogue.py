@@ -81,7 +81,7 @@ class GenericCatalogue(Catalogue):
             asked = self._asked(spelt), self._asked(schema)
             return self._inspected(lambda inspector: inspector.has_table(*asked))
 
-        def stored_name() -> str | None:
+        def stored_name() -> object:
             names = {"schema": self.dialect.quoted(schema), "name": self.dialect.quoted(name)}
             return self.connection.ask(self.connection.family.spelling_query.format(**names))
 

@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import pytest
+
 from checks.rules.model import DataObject
 from checks.run.runner import run_checks
 from checks.tables.session import Session
@@ -73,3 +75,10 @@ def test_a_type_is_a_kind_or_the_sources_own_name(warehouse):
     for listed, faults in (right, 0), (wrong, 1):
         rules = [schema(types={name: each}) for name in listed for each in listed[name]]
         assert warehouse.values(*rules) == [faults] * len(rules)
+
+
+@pytest.mark.engines("duckdb")
+def test_a_rule_about_one_column_keeps_no_list_of_the_others(warehouse):
+    warehouse.create({"id": "integer", "note": "text"})
+    result = warehouse.one({"template": "schema", "required": ["id"]})
+    assert (result.status, "note" in str(result.details)) == ("pass", False)

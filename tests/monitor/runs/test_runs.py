@@ -22,6 +22,8 @@ def test_a_run_stores_the_rule_as_it_was_and_its_sql(api, add_rule):
     assert stored["rule_spec"]["name"] == "email filled"
     assert "alarm" not in stored["rule_spec"]
     assert "2026-01-31" in stored["statements"][0]
+    run = api.get(f"runs/{stored['run']}/")
+    assert (run["statements"], "statements" in run["results"][0]) == (stored["statements"], False)
 
 
 def test_a_trial_leaves_no_alert_incident_history_or_status(api, add_rule, hook):

@@ -185,8 +185,8 @@ def test_a_class_means_the_same_whether_or_not_a_backslash_escapes_in_it():
 def test_googlesql_becomes_only_what_snowflake_documents(googlesql, written):
     """fakesnow gives the right value for the wrong SQL too."""
     kinds = {"n": Kind.INTEGER, "ts": Kind.TIMESTAMP, "tz": Kind.INSTANT}
-    columns = {name: ColumnInfo(name, kind, "") for name, kind in kinds.items()}
-    columns["s"] = ColumnInfo("s", Kind.TEXT, "", loose=True)
+    columns = {name: [ColumnInfo(name, kind, "")] for name, kind in kinds.items()}
+    columns["s"] = [ColumnInfo("s", Kind.TEXT, "", loose=True)]
     engine = SimpleNamespace(dialect=SnowflakeDialect())
     assert written in translated(googlesql, engine, NOW, columns).replace('"', "")
 
