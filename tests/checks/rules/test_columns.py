@@ -66,3 +66,10 @@ def test_the_likely_new_name_goes_by_place_type_and_spelling(before, after, like
         return [{"name": name, "type": kind or "text"} for name, _, kind in parts]
 
     assert columns.likely_names(described(before), described(after)) == likely
+
+
+def test_names_of_any_form_are_found_as_whole_words():
+    sought = columns.Sought(["id", "unit", "unit price", "%", "buyer", "buyer id", "总额"])
+    in_sql = {"template": "row_condition", "sql": '"Unit Price" > 总额 + valid + "%"'}
+    assert sought.used(in_sql) == {"unit", "unit price", "总额", "%"}
+    assert sought.used({"template": "nulls", "columns": ["Buyer.id", "ids"]}) == {"buyer"}
