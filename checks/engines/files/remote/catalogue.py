@@ -27,6 +27,11 @@ class RemoteCatalogue(FolderCatalogue):
         connection = RemoteConnection(source, f"{settings.uri}/")
         store = Store(settings, connection.watchdog)
         connection.stores.append(store)
+        try:
+            store.connect()
+        except BaseException:
+            connection.close()
+            raise
         catalogue = cls(connection, store.root)
         catalogue.store = store
         return catalogue

@@ -17,6 +17,7 @@ from checks.base.errors import CheckError, SourceError, SourceUnavailableError
 from checks.base.language import _
 from checks.engines.files.remote.object_path import ObjectPath
 from checks.engines.files.remote.settings import StoreSettings
+from checks.engines.files.table_formats import DELTA_LOG
 from checks.engines.watchdog import Watchdog
 
 # Arrow and `deltalake` give the cause only in words, which are each cloud's own.
@@ -48,9 +49,18 @@ class Store:
         # By key, what was found without listing the folder that it is in.
         self._looked_up: Entries = {"": None}
         self._login: tuple[float, fs.FileSystem] | None = None
+        # DuckDB opens a file for each statement, and each opening would be a request.
+        self._opened: dict[str, Any] = {}
         self.bytes_read = 0
         # The last one, which DuckDB would turn into an error of its own.
         self.failure: CheckError | None = None
+
+    def connect(self) -> None:
+        """Tries the login on a folder that is seldom there, since the whole may be long to list."""
+        try:
+            self.entries(DELTA_LOG)
+        except OSError:
+            self.entries("")
 
     @contextmanager
     def delta_login(self) -> Iterator[dict[str, str]]:
@@ -110,7 +120,8 @@ class Store:
 
     def open(self, key: str) -> io.RawIOBase:
         with self.request(key) as files:
-            return _Ranges(self, key, files.open_input_file(self._path(key)))
+            file = self._opened.get(key) or files.open_input_file(self._path(key))
+            return _Ranges(self, key, self._opened.setdefault(key, file))
 
     def download(self, key: str, to: Path) -> None:
         with self.open(key) as file, to.open("wb") as copy:
@@ -129,7 +140,7 @@ class Store:
                     files.copy_file(draft, path)
                 finally:
                     files.delete_file(draft)
-        self._folders, self._looked_up = {}, {"": None}
+        self._folders, self._looked_up, self._opened = {}, {"": None}, {}
 
     @contextmanager
     def request(self, key: str) -> Iterator[fs.FileSystem]:
@@ -139,6 +150,7 @@ class Store:
             with self._sorting_errors(key):
                 if not self._login or time.monotonic() > self._login[0]:
                     self._login = time.monotonic() + _LOGIN_SECONDS, self._settings.file_system()
+                    self._opened = {}
                 yield self._login[1]
         except CheckError as error:
             self.failure = error

@@ -4,13 +4,13 @@ import gzip
 import random
 from contextlib import closing
 from dataclasses import replace
-from types import SimpleNamespace
+from unittest.mock import Mock
 
 import pyarrow as pa
 import pytest
 from deltalake import write_deltalake
 
-from checks.base.errors import CheckError, SourceError
+from checks.base.errors import CheckError, SourceError, SourceUnavailableError
 from checks.engines import engine_class, open_engine
 from checks.engines.sources import Address, Source
 from checks.run.results_table import append_results
@@ -80,9 +80,18 @@ def test_a_login_that_may_not_look_up_a_name_lists_its_folder(s3, monkeypatch):
         return s3.files.get_file_info(wanted)
 
     s3.write("sales/t/a.csv", "id\n1\n")
-    held = SimpleNamespace(get_file_info=get_file_info, open_input_file=s3.files.open_input_file)
+    held = Mock(wraps=s3.files, get_file_info=get_file_info)
     monkeypatch.setattr(type(s3.settings), "file_system", lambda settings: held)
     assert s3.values(row_count(), table="sales/t") == [1]
+
+
+def test_a_file_is_opened_once_however_many_statements_read_it(s3, monkeypatch):
+    for name in "ab":
+        s3.write_arrow(f"t/{name}.parquet", id=[1], note=[name])
+    files = Mock(wraps=s3.files)
+    monkeypatch.setattr(type(s3.settings), "file_system", lambda settings: files)
+    assert s3.values(duplicates("id"), duplicates("note"), nulls("id")) == [1, 0, 0]
+    assert files.open_input_file.call_count == 2
 
 
 def test_a_folder_within_a_delta_table_is_refused_in_a_bucket(lake):
@@ -200,7 +209,7 @@ def test_the_machines_session_token_does_not_go_with_a_sources_own_keys(s3, rece
     receiver.usually = (403, "")
     settings = s3.settings.model_copy(update={"endpoint": receiver.url.removesuffix("/hook")})
     store = Store(settings, Watchdog(60))
-    for attempt in (lambda: store.entries(""), lambda: DeltaSnapshot(store.root / "t", "t")):
+    for attempt in (store.connect, lambda: DeltaSnapshot(store.root / "t", "t")):
         receiver.requests.clear()
         with pytest.raises(CheckError):
             attempt()
@@ -214,6 +223,8 @@ def test_a_store_that_is_down_is_worth_another_try_and_a_wrong_folder_is_not(s3)
     down = address.options | {"endpoint": f"http://127.0.0.1:{free_port()}"}
     result = s3.one(row_count(), source=Source(replace(address, options=down)))
     assert (result.temporary, result.message[:14]) == (True, "Cannot connect")
+    with pytest.raises(SourceUnavailableError):  # So it is not waited for again at each table.
+        open_engine(Source(replace(address, options=down)))
     for wrong in (replace(address, host="nothing"), replace(address, database="nothing")):
         result = s3.one(row_count(), source=Source(wrong))
         assert (result.temporary, result.message[:18]) == (False, "There is no folder")
