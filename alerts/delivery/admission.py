@@ -83,7 +83,8 @@ def _is_put_off(delivery: Delivery, items: list[Item], now: datetime) -> bool:
 
 
 def _withhold_unwanted(delivery: Delivery, items: list[Item], now: datetime) -> None:
-    in_force = silences.InForce(delivery.channel.project, now)
+    scopes = {scope for item in items if item.incident for scope in item.incident.scopes}
+    in_force = silences.InForce(delivery.channel.project, now, scopes)
     for item in items:
         if not (incident := item.incident) or item.is_forced or item.withheld:
             continue

@@ -19,8 +19,12 @@ LONGEST = timedelta(days=366)
 class InForce:
     """A project's ACKs and silences at one moment, read once."""
 
-    def __init__(self, project: Project, now: datetime) -> None:
+    def __init__(
+        self, project: Project, now: datetime, scopes: Collection[str] | None = None
+    ) -> None:
+        """Given scopes, it knows of no others."""
         rows = project.silences.in_force(now).order_by("ends_at")
+        rows = rows if scopes is None else rows.filter(subject__in=scopes)
         self._longest = {(silence.subject, silence.is_ack): silence for silence in rows}
 
     def over(self, scopes: Sequence[str]) -> Silence | None:

@@ -32,9 +32,9 @@ class IncidentUpdates:
     ) -> None:
         self.project, self.now, self.quietly = project, now, quietly
         self._directory = Directory(project)
-        scopes = {scope for finding in findings for scope in finding.scopes}
+        self._scopes = {scope for finding in findings for scope in finding.scopes}
         self._found = {
-            each.pk: each for each in project.incidents.open().filter(subject__in=scopes)
+            each.pk: each for each in project.incidents.open().filter(subject__in=self._scopes)
         }
         # Those that are open, by subject.
         self.incidents = {incident.subject: incident for incident in self._found.values()}
@@ -75,7 +75,7 @@ class IncidentUpdates:
 
     @cached_property
     def silences(self) -> silences.InForce:
-        return silences.InForce(self.project, self.now)
+        return silences.InForce(self.project, self.now, self._scopes)
 
     @cached_property
     def _flapping(self) -> set[str]:
