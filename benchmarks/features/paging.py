@@ -1,8 +1,6 @@
 """Many alarms of one table, sent to PagerDuty and to a plain JSON webhook."""
 
-from dataclasses import replace
-
-from benchmarks.features.feature import SERVER, Feature, call, command, page
+from benchmarks.features.feature import SERVER, Feature, call, page
 from benchmarks.features.user import User
 from tests.support.providers import ROUTING_KEY
 from tests.support.servers import eventually
@@ -21,13 +19,14 @@ def _add_channels(user: User) -> None:
     user.api("post", "bulk/", action="notify", rules=rules, notify=["json", "pager"])
 
 
-def _wait_for_pagerduty(user: User) -> None:
-    """It takes 120 events a minute, so most of this time is spent waiting."""
+def _alarm(user: User) -> None:
+    """PagerDuty takes 120 events a minute, so most of the time for more is spent waiting."""
 
     def has_all() -> bool:
         events = sum(each.path.endswith("/enqueue") for each in user.receiver.requests)
         return events >= user.size.incidents
 
+    user.weir(f"run sensors {SERVER}", 1)
     eventually(has_all, _PATIENCE_SECONDS, 0.2)
 
 
@@ -37,8 +36,7 @@ def _acknowledge(user: User) -> None:
 
 
 FEATURES = [
-    replace(command("Alarm", "incidents", f"run sensors {SERVER}", 1), prepare=_add_channels),
-    Feature("Send the rest to PagerDuty", "incidents", "worker", _wait_for_pagerduty),
+    Feature("Alarm, and send all", "incidents", "command", _alarm, _add_channels),
     Feature("ACK them", "incidents", "console", _acknowledge),
     page("A channel's page", "incidents", "channels/2/"),
     call("List messages", "incidents", "get deliveries/"),
