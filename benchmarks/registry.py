@@ -131,6 +131,7 @@ BENCHMARKS |= {
     )
     for name, each in measuring.SUBJECTS.items()
 }
+BENCHMARKS["features-databricks"] = Benchmark("the same on Databricks", 1, measuring.on_databricks)
 BENCHMARKS |= {
     f"file-{suffix}": Benchmark(
         f"10 rules, a {label} file of 5M rows and 8 columns, whole process",

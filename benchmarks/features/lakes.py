@@ -38,10 +38,15 @@ def _make_lake(user: User) -> None:
     table.append(rows)
     by_day = {"partitioning": ["day"], "partitioning_flavor": "hive", "max_partitions": len(ids)}
     dataset.write_dataset(rows, lake / "parquet", format="parquet", **by_day)
-    for name in _TABLES:
+    for name in [*_TABLES, "any.iceberg"]:
         for scope, keys in _SCOPES.items():
             content = json.dumps({"objects": [{"table": name, "rules": _RULES, **keys}]})
             (user.folder / f"{name}-{scope[-3:]}.yaml").write_text(content)
+
+
+def _name_catalog(user: User) -> None:
+    options = {"catalog_type": "sql", "database_url": f"sqlite:///{user.folder}/db"}
+    user.site.environment["CATALOG"] = f"iceberg://?{urlencode(options)}"
 
 
 def _start_s3(user: User) -> str:
@@ -114,6 +119,7 @@ FEATURES = [
         command("Watch a lake", "files", "watch * --date {last} --source lake"), prepare=_make_lake
     ),
     *(_check(table, scope) for table in _TABLES for scope in _SCOPES),
+    replace(_check("any.iceberg", "all", "env:CATALOG"), prepare=_name_catalog),
     *(each for cloud in _CLOUDS for each in _in_cloud(cloud)),
     python(
         "Check all of delta", "files", "import weir; assert weir.check('delta-all.yaml', 'lake')"

@@ -1,19 +1,22 @@
 """Timing lists of features. In a list, each finds the store as those above it left it."""
 
+import subprocess
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import astuple, replace
+from importlib import import_module
 
-from benchmarks.features import accounts, importers, lakes, lineage, paging, python, rules, watches
+from benchmarks.features.engines import ON_DATABRICKS
 from benchmarks.features.feature import Feature
 from benchmarks.features.inputs import LARGE, SMALL, Size
 from benchmarks.features.user import User
 from benchmarks.race import Cost
 from benchmarks.workspace import Workspace
+from tests.support.namespace import is_isolated, isolated
 
-SUBJECTS = {
-    module.__name__.rpartition(".")[2]: module.FEATURES
-    for module in (rules, watches, lineage, importers, python, lakes, accounts, paging)
+_LISTS = "rules measures watches lineage paging importers python engines lakes accounts".split()
+SUBJECTS: dict[str, Sequence[Feature]] = {
+    name: import_module(f"benchmarks.features.{name}").FEATURES for name in _LISTS
 }
 
 
@@ -33,6 +36,15 @@ def measure(features: Sequence[Feature], workspace: Workspace) -> list[str]:
         growth = many.cpu_seconds / max(some.cpu_seconds, 0.01)
         lines.append(f"{each.work:<36}{each.interface:<10}{sizes:<30}{times}{growth:8.1f}x")
     return lines
+
+
+def on_databricks(workspace: Workspace) -> list[str]:
+    """Its stand-in listens on every interface, so it runs in a network namespace of its own."""
+    if is_isolated():
+        return measure(ON_DATABRICKS, workspace)
+    command = isolated("benchmarks", "--size", workspace.size, "features-databricks")
+    printed = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+    return [line.removeprefix("  ") for line in printed.splitlines()[1:]]
 
 
 def _costs(features: Sequence[Feature], workspace: Workspace, size: Size) -> list[Cost]:

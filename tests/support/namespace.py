@@ -25,19 +25,19 @@ def is_isolated():
     return _LEFT in os.environ and os.environ[_LEFT] != _namespace()
 
 
-def isolated_pytest(*arguments):
-    """The command that runs pytest in a namespace of its own."""
+def isolated(module, *arguments):
+    """The command that runs the module in a namespace of its own."""
     unshare, ip = find_program("unshare", "util-linux"), find_program("ip", "iproute2", "/usr/sbin")
     start = [unshare, "--net" if IS_ROOT else "-rn", "sh", "-c", '"$0" link set lo up && exec "$@"']
     left = f"{_LEFT}={_namespace()}"
-    return [*start, ip, "env", left, sys.executable, "-m", "pytest", *map(str, arguments)]
+    return [*start, ip, "env", left, sys.executable, "-m", module, *map(str, arguments)]
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_cmdline_main(config):
     if "databricks" in (config.getoption("engines") or "").split(",") and not is_isolated():
         config.pluginmanager.getplugin("capturemanager").stop_global_capturing()
-        command = isolated_pytest(*config.invocation_params.args)
+        command = isolated("pytest", *config.invocation_params.args)
         os.execv(command[0], command)
 
 

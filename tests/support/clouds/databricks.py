@@ -1,6 +1,6 @@
 """Databricks' connector on Spark's Thrift server."""
 
-from contextlib import closing
+from contextlib import closing, contextmanager
 from secrets import token_hex
 
 import pytest
@@ -15,7 +15,7 @@ def pytest_itemcollected(item):
         item.add_marker("in_namespace")
 
 
-def _speak_to_spark(patch, port):
+def speak_to_spark(patch, port):
     """The connector's login, protocol version, catalogs and results are not Spark's."""
     from databricks import sql
     from databricks.sql.backend.thrift_backend import ThriftDatabricksClient
@@ -55,12 +55,18 @@ def _speak_to_spark(patch, port):
     patch.setattr(sql, "connect", over_http)
 
 
+@contextmanager
+def running_spark(patch):
+    settings = {"hive.server2.transport.mode": "http", "hive.server2.authentication": "NOSASL"}
+    with spark_server(settings) as server:
+        speak_to_spark(patch, server.port)
+        yield server
+
+
 @pytest.fixture(scope="session")
 def spark_over_http():
     pytest.importorskip("databricks.sql")
-    settings = {"hive.server2.transport.mode": "http", "hive.server2.authentication": "NOSASL"}
-    with spark_server(settings) as server, pytest.MonkeyPatch.context() as patch:
-        _speak_to_spark(patch, server.port)
+    with pytest.MonkeyPatch.context() as patch, running_spark(patch) as server:
         patch.setattr(Databricks, "is_tested", True)  # Or each test would take the self-test.
         yield server
 

@@ -1,5 +1,6 @@
 """Snowflake's connector on fakesnow, which takes much SQL that Snowflake would refuse."""
 
+from contextlib import contextmanager
 from secrets import token_hex
 from urllib.parse import urlsplit
 
@@ -10,18 +11,24 @@ from tests.support.clouds.stand_ins import stand_in
 from tests.support.warehouses import Warehouse
 
 
-@pytest.fixture(scope="session")
-def fakesnow():
-    pytest.importorskip("snowflake.connector")
+@contextmanager
+def running_fakesnow():
     from snowflake import connector
 
     login = {"account": "test", "user": "weir", "password": "test-secret", "database": "db"}
     quiet = {"CLIENT_TELEMETRY_ENABLED": False, "CLIENT_OUT_OF_BAND_TELEMETRY_ENABLED": False}
-    with stand_in("snowflake") as url, pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Snowflake, "is_tested", True)  # Or each test would take the self-test.
+    with stand_in("snowflake") as url:
         server = {"protocol": "http", "host": "127.0.0.1", "port": urlsplit(url).port}
         with connector.connect(session_parameters=quiet, **login, **server) as connection:
             yield url, connection
+
+
+@pytest.fixture(scope="session")
+def fakesnow():
+    pytest.importorskip("snowflake.connector")
+    with running_fakesnow() as server, pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Snowflake, "is_tested", True)  # Or each test would take the self-test.
+        yield server
 
 
 class SnowflakeWarehouse(Warehouse):
