@@ -7,7 +7,9 @@ import subprocess
 import sys
 from datetime import date, datetime
 from decimal import Decimal
+from random import Random
 
+import duckdb
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -78,7 +80,7 @@ def test_python_objects_are_converted_once_however_many_statements_read_them():
 
     def reads(*rules):
         Counted.reads = 0
-        assert weir.check(on_orders(*rules), {"orders": pd.DataFrame({"x": [Counted("1.5")]})})
+        assert weir.check(on_orders(*rules), {"orders": pd.DataFrame({"x": [Counted("1E+3")]})})
         return Counted.reads
 
     queries = [{"template": "sql_assertion", "sql": f"FROM orders WHERE x = {n}"} for n in (2, 3)]
@@ -112,6 +114,27 @@ def test_decimals_and_dates_stay_exact_and_in_their_rows_and_order(odd):
         row_count(),
     )
     assert [each.value for each in weir.check(rules, {"orders": frame})] == [1, 5, 0, 0, 1, 3003]
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_decimals_have_the_type_and_the_sum_that_duckdb_gives_them(seed):
+    draw = Random(seed)
+    amounts = [Decimal(draw.randint(-(10**9), 10**9) // 10 ** draw.randint(0, 9)) for _ in range(5)]
+    amounts = [each.scaleb(-draw.randint(0, 6)) for each in amounts] * 400
+    amounts[1] = draw.choice([None, Decimal(draw.uniform(1, 2000)), Decimal(10**25)])
+    frame = pd.DataFrame({"x": amounts})
+    with duckdb.connect(config={"pandas_analyze_sample": len(frame)}) as plain:
+        ((type_name, total),) = plain.from_df(frame).aggregate("min(typeof(x)), sum(x)").fetchall()
+    rules = on_orders({"template": "schema", "types": {"x": type_name}}, metric("sum", "x"))
+    values = [each.value for each in weir.check(rules, {"orders": frame})]
+    assert values == [0, pytest.approx(float(total), rel=1e-12)]
+
+
+def test_categories_of_dates_and_decimals_are_not_text():
+    frame = pd.DataFrame({"day": [date(2026, 1, 2), None], "x": [Decimal("1.5"), None]})
+    rules = on_orders(custom("sql_metric", "SELECT max(day(day)) FROM orders"), metric("sum", "x"))
+    report = weir.check(rules, {"orders": frame.astype("category")})
+    assert [each.value for each in report] == [2, 1.5]
 
 
 def test_pandas_keeps_its_own_meanings():

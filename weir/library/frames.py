@@ -10,6 +10,9 @@ from checks.engines import FRAMES
 from checks.engines.catalogue import TableName, split_name
 from checks.engines.sources import Address, Source
 
+# DuckDB would take such categories for text.
+_NOT_WORDS = ("date", "decimal")
+
 
 def source_of(frames: Mapping[Any, Any], timeout_seconds: float) -> Source:
     names = [_table(name) for name in frames]
@@ -59,6 +62,8 @@ def _plain(frame: Any, levels: list[Any], pandas: Any) -> Any:
             plain[column] = plain[column].astype("string")
         elif isinstance(dtype, pandas.SparseDtype):
             plain[column] = plain[column].sparse.to_dense()
+        elif held is not dtype and pandas.api.types.infer_dtype(dtype.categories) in _NOT_WORDS:
+            plain[column] = plain[column].astype(object).where(plain[column].notna(), None)
         elif pandas.api.types.infer_dtype(plain[column]) == "decimal":
             # For one decimal NaN, DuckDB would read them all as floats.
             plain[column] = plain[column].where(plain[column].notna(), None)

@@ -11,33 +11,34 @@ from typing import Any
 import duckdb
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 from pandas.api import types
 from sqlglot import exp
 
-_DECIMALS_SAMPLED, _DECIMAL_DIGITS = 1000, 18
+# Arrow misreads a decimal of more than 38 digits, and does not say so.
+_PLAIN_DECIMAL = r"^-?0?(?P<whole>\d{0,19})(?:\.(?P<fraction>\d{1,19}))?$"
 
 
 def add(connection: duckdb.DuckDBPyConnection, table: str, frame: Any, alias: str) -> None:
     arrays = {str(name): _as_arrow(values) for name, values in frame.items()}
     rest = frame.loc[:, [each is None for each in arrays.values()]]
     converted = pa.table({name: each for name, each in arrays.items() if each is not None})
-    parts = {alias: rest, f"{alias}_arrow": converted}
-    # DuckDB gives its own name to a column that has none.
-    names = {
+    # By view. They are asked for, since DuckDB gives its own name to a column that has none.
+    columns_of = {
         view: iter(connection.register(view, part).table(view).columns)
-        for view, part in parts.items()
+        for view, part in {alias: rest, f"{alias}_arrow": converted}.items()
         if part.shape[1] or (part is rest and not arrays)
     }
-    views = [alias if each is None else f"{alias}_arrow" for each in arrays.values()]
-    columns = (exp.column(next(names[view]), view, quoted=True).sql("duckdb") for view in views)
-    definition = f"{table} AS SELECT {', '.join(columns)} FROM {' POSITIONAL JOIN '.join(names)}"
+    homes = [alias if each is None else f"{alias}_arrow" for each in arrays.values()]
+    items = (exp.column(next(columns_of[view]), view, quoted=True).sql("duckdb") for view in homes)
+    query = f"SELECT {', '.join(items)} FROM {' POSITIONAL JOIN '.join(columns_of)}"
     # Each statement on a view works out the type of every Python object anew, unless it is text.
-    if any(_objects_in(values) not in ("string", "empty") for _name, values in rest.items()):
+    if any(_objects_in(values) not in (None, "string", "empty") for _name, values in rest.items()):
         # A value that cannot be converted should fail only the rules that read it.
         with suppress(duckdb.Error):
-            connection.execute(f"CREATE TABLE {definition}")
+            connection.execute(f"CREATE TABLE {table} AS {query}")
             return
-    connection.execute(f"CREATE VIEW {definition}")
+    connection.execute(f"CREATE VIEW {table} AS {query}")
 
 
 def _as_arrow(values: Any) -> Any:
@@ -45,16 +46,19 @@ def _as_arrow(values: Any) -> Any:
     if isinstance(values.dtype, pd.ArrowDtype):
         return pa.array(values)
     held = _objects_in(values)
-    with suppress(ValueError, TypeError):
-        if held == "date" and set(map(type, values.dropna().to_numpy())) == {date}:
-            return pa.array(values, pa.date32())
-        if held == "decimal":  # Arrow refuses one that it would have to round.
-            sample = values.iloc[:: len(values) // _DECIMALS_SAMPLED + 1].dropna()
-            scale = max([0, *(-each.as_tuple().exponent for each in sample)])
-            if scale <= _DECIMAL_DIGITS:
-                return pa.array(values, pa.decimal128(_DECIMAL_DIGITS, scale))
-    return None
+    if held == "date" and set(map(type, values.dropna().to_numpy())) == {date}:
+        return pa.array(values.where(values.notna(), None), pa.date32())
+    return _as_decimals(pa.array(values.astype("string"))) if held == "decimal" else None
 
 
-def _objects_in(values: Any) -> str:
-    return str(types.infer_dtype(values)) if types.is_object_dtype(values) else "empty"
+def _as_decimals(texts: Any) -> Any:
+    parts = pc.extract_regex(texts, _PLAIN_DECIMAL)
+    if parts.null_count > texts.null_count:
+        return None
+    whole, scale = (pc.max(pc.binary_length(pc.struct_field(parts, n))).as_py() for n in (0, 1))
+    return texts.cast(pa.decimal128(max(whole + scale, 1), scale))
+
+
+def _objects_in(values: Any) -> str | None:
+    """What pandas calls the column's Python objects. None if it holds values of a fixed type."""
+    return str(types.infer_dtype(values)) if types.is_object_dtype(values) else None
