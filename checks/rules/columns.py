@@ -152,7 +152,7 @@ def _changed(columns: list[Spec], kept: set[str]) -> list[tuple[tuple[int, int],
 
 
 def _words(text: str) -> list[str]:
-    """The last is empty, and so is the first of a name that has none."""
+    """An empty word is added, so that a name such as `%` is looked for in every text."""
     return [*re.findall(r"\w+", text.casefold()), ""]
 
 

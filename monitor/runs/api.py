@@ -32,7 +32,7 @@ class VerdictSerializer(serializers.ModelSerializer[Result]):
         return plain(result.value)
 
 
-class RunsResultSerializer(VerdictSerializer):
+class ResultInRunSerializer(VerdictSerializer):
     """Its SQL is the run's, since thousands of results can share one long statement."""
 
     class Meta:
@@ -49,11 +49,11 @@ class RunsResultSerializer(VerdictSerializer):
         return shown | specs | {"message": visibility.message(result, role)}
 
 
-class ResultSerializer(RunsResultSerializer):
+class ResultSerializer(ResultInRunSerializer):
     statements = serializers.ListField(child=serializers.CharField())
 
-    class Meta(RunsResultSerializer.Meta):
-        fields = [*RunsResultSerializer.Meta.fields, "statements"]
+    class Meta(ResultInRunSerializer.Meta):
+        fields = [*ResultInRunSerializer.Meta.fields, "statements"]
 
 
 class RunSerializer(serializers.ModelSerializer[Run]):
@@ -76,7 +76,7 @@ class ResultsExportSerializer(serializers.ModelSerializer[ResultsExport]):
 
 
 class RunWithResultsSerializer(RunSerializer):
-    results = RunsResultSerializer(many=True)
+    results = ResultInRunSerializer(many=True)
     export = ResultsExportSerializer(allow_null=True)
     statements = serializers.ListField(child=serializers.CharField())
 

@@ -100,11 +100,11 @@ class Lake:
     def find(self, typed: str, is_granted: Callable[[str], bool]) -> tuple[str, str]:
         """The schema and the path of a table. A file's extension may be left out."""
         path, schema, steps = self.root, TOP_SCHEMA, PurePosixPath(typed).parts
-        has_schema = len(steps) > 1 and not any(map(_PARTITION.fullmatch, steps[:2]))
+        is_qualified = len(steps) > 1 and not any(map(_PARTITION.fullmatch, steps[:2]))
 
         def schema_of(top: Path) -> str:
-            """Unless the path says which, it takes a list of the folder to tell."""
-            is_schema = (has_schema and is_granted(top.name)) or self._is_plain_folder(top)
+            """In `sales/orders`, a granted `sales` is the schema, so it need not be listed."""
+            is_schema = (is_qualified and is_granted(top.name)) or self._is_plain_folder(top)
             return top.name if is_schema else TOP_SCHEMA
 
         def is_offered(entry: Path) -> bool:

@@ -32,7 +32,7 @@ def table_format(folder: Path) -> str | None:
 
 
 def format_around(inner: Path) -> str | None:
-    """The same for the folder that holds this one. It can be a large schema, so is not listed."""
+    """That of the folder which holds this one, as far as shows without listing a large schema."""
     if _HIVE_TRANSACTION.fullmatch(inner.name):
         return "Hive ACID"
     return _format_by_log(inner.parent, lambda name: (inner.parent / name).is_dir())

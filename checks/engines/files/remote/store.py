@@ -6,7 +6,7 @@ import os
 import re
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from secrets import token_hex
 from typing import Any, cast
@@ -109,9 +109,10 @@ class Store:
         parent, _slash, name = key.rpartition("/")
         if key in self._looked_up:
             return self._looked_up[key] is None
-        if parent in self._folders:
-            return self._folders[parent].get(name, 0) is None
-        return bool(self.entries(key))
+        if parent not in self._folders:
+            with suppress(PermissionError):  # A login can be held to the folders that are there.
+                return bool(self.entries(key))
+        return self.entries(parent).get(name, 0) is None
 
     def size(self, key: str) -> int | None:
         """None if there is no such file."""

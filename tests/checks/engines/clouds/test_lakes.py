@@ -73,10 +73,10 @@ def test_a_run_lists_no_folder_above_its_table(lake):
     assert {key for key, entries in listed.items() if entries} == {"sales/eu/t", "sales/eu/t/dt=1"}
 
 
-def test_a_login_that_may_not_look_up_a_name_lists_its_folder(s3, monkeypatch):
+def test_a_login_that_may_only_list_the_folders_of_its_table_reads_it(s3, monkeypatch):
     def get_file_info(wanted):
-        if isinstance(wanted, str):
-            raise OSError("AWS Error ACCESS_DENIED during HeadObject operation")
+        if isinstance(wanted, str) or not wanted.base_dir.endswith(("files", "sales", "/t")):
+            raise OSError("AWS Error ACCESS_DENIED")
         return s3.files.get_file_info(wanted)
 
     s3.write("sales/t/a.csv", "id\n1\n")

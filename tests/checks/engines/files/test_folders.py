@@ -68,6 +68,14 @@ def test_a_table_spelt_exactly_is_read_without_listing_a_folder_above(folder, mo
     assert not {folder.path, folder.path / "sales"} & set(listed)
 
 
+def test_a_granted_folder_keeps_its_tables_once_it_also_holds_partitions(folder):
+    for path in ("sales/t.csv", "sales/dt=1/a.csv"):
+        folder.write(path, "n\n1\n")
+    source = folder.source(schemas=frozenset({"sales"}))
+    assert folder.values(row_count(), table="sales/t.csv", source=source) == [1]
+    assert "There is no table" in folder.one(row_count(), table="sales/dt=1", source=source).message
+
+
 def test_columns_that_differ_between_files_are_not_rounded_or_lost(folder):
     folder.write_parquet("t/1.parquet", "SELECT 1 AS n, 5 AS code")
     folder.write_parquet("t/2.parquet", "SELECT 1.5::DOUBLE AS n, 'x' AS code, 7 AS late")
