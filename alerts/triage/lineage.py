@@ -1,6 +1,6 @@
 """What the alerts need to know of which table feeds which, and how they ask for it."""
 
-from collections.abc import Collection, Hashable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from typing import Any, Protocol, cast
 
 from django.dispatch import Signal
@@ -24,7 +24,7 @@ class Lineage(Protocol):
 
     def affected(self, node: Any) -> Sequence[str]: ...
 
-    def being_checked(self) -> Collection[Hashable]: ...
+    def being_checked(self) -> Iterable[Hashable]: ...
 
 
 def lineage_of(project: Project, *, may_be_kept: bool) -> Lineage:

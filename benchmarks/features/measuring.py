@@ -27,14 +27,14 @@ def measure(features: Sequence[Feature], workspace: Workspace) -> list[str]:
     usual = {name: max(count // 10, getattr(SMALL, name)) for name, count in large.items()}
     costs = [_costs(features, workspace, replace(SMALL, **each)) for each in ({}, usual, large)]
     lines = [
-        f"{'seconds: small':>84}{'usual':>8}{'large':>8}{'its CPU':>8}{'locked':>8}  CPU, to usual"
+        f"{'seconds: small':>86}{'usual':>8}{'large':>8}{'its CPU':>8}{'locked':>8}  CPU, to usual"
     ]
     for each, few, some, many in zip(features, *costs, strict=True):
         name = each.grows_with
         sizes = name and f"{usual[name]:,} / {large[name]:,} {name.replace('_', ' ')}"
         times = "".join(f"{n:8.2f}" for n in (few.seconds, some.seconds, *astuple(many)))
         growth = many.cpu_seconds / max(some.cpu_seconds, 0.01)
-        lines.append(f"{each.work:<36}{each.interface:<10}{sizes:<30}{times}{growth:8.1f}x")
+        lines.append(f"{each.work:<38}{each.interface:<10}{sizes:<30}{times}{growth:8.1f}x")
     return lines
 
 

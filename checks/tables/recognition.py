@@ -95,10 +95,10 @@ def _first_rows(table: Table, names: list[str]) -> Sequence[Sequence[Any]]:
 
 
 def _choices(columns: list[ColumnInfo], samples: Samples) -> Iterator[dict[str, Any]]:
-    nameable = [each for each in columns if not re.search(r"[=/{}]", each.name)]
+    nameable = {each.name: each for each in columns if not re.search(r"[=/{}]", each.name)}
     steps = {
         field: f"{column.name}=${{{field}}}"
-        for column in reversed(nameable)
+        for column in reversed(nameable.values())
         for field in _FIELDS
         if _holds_field(column, samples.get(column.name, []), field)
     }
@@ -106,7 +106,7 @@ def _choices(columns: list[ColumnInfo], samples: Samples) -> Iterator[dict[str, 
         yield from _paths("/".join(steps[f] for f in ("yyyy", "MM", "dd") if f in steps), steps)
     for column in columns:
         values = samples.get(column.name, [])
-        if column in nameable and (layout := _layout(column, values)):
+        if column.name in nameable and (layout := _layout(column, values)):
             yield from _paths(f"{column.name}=${{{layout}}}", steps)
         elif column.kind in (Kind.TIMESTAMP, Kind.INSTANT, Kind.DATE) or (
             values and all(map(_TIMESTAMP.match, values))

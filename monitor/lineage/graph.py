@@ -2,9 +2,10 @@
 
 import time
 from collections import deque
-from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import chain
 from typing import Any, Literal
 
 from django.db.models import Count, Max
@@ -13,12 +14,14 @@ from django.db.models.fields.json import KT
 from alerts.delivery.notices import with_source
 from checks.importers.imported import STANDS_FOR
 from monitor.models import MonitoredObject, Run
+from projects.jobs.jobs import State
 from projects.models import Project
 
 Kind = Literal["table", "query", "exposure"]
 
 # For so long, `recent_graph` can miss that an object was renamed.
 _KEPT_SECONDS = 10
+_FEW_RUNS = 20
 
 
 @dataclass(eq=False, slots=True)
@@ -149,16 +152,17 @@ class Graph:
         below = self.downstream(node)
         return [str(each) for kind in ("exposure", "table") for each in below if each.kind == kind]
 
-    def being_checked(self) -> set[Node]:
-        """Those with a run that has yet to end, and may alert."""
-        runs = self.project.runs.filter(dispatch_at__isnull=False, range=None)
-        ids = (
-            runs.exclude(trigger=Run.Trigger.TRIAL)
-            .order_by()
-            .values_list("object", flat=True)
-            .distinct()
+    def being_checked(self) -> Iterator[Node]:
+        """Those with a run that has yet to end, and may alert.
+
+        A few come first, since among thousands of runs the caller soon finds one that it awaits.
+        """
+        runs = self.project.runs.filter(
+            state__in=[State.QUEUED, State.RUNNING], dispatch_at__isnull=False, range=None
         )
-        return set(filter(None, (self.node(MonitoredObject.subject_of(pk)) for pk in ids)))
+        ids = runs.exclude(trigger=Run.Trigger.TRIAL).order_by().values_list("object", flat=True)
+        subjects = map(MonitoredObject.subject_of, chain(ids[:_FEW_RUNS], ids.distinct()))
+        return filter(None, map(self.node, subjects))
 
 
 def recent_graph(project: Project) -> Graph:
