@@ -6,7 +6,6 @@ from django.utils.html import format_html, format_html_join
 from django.utils.translation import gettext as _
 
 from monitor.models import MonitoredObject, Rule
-from monitor.objects.column_fields import column_choices
 from monitor.repairs.damage import Lost
 
 _RULES_LINKED = 20
@@ -30,11 +29,14 @@ class RepairForm(forms.Form):
                 choices=[(name, name) for name in tables],
                 initial=tables[0],
             )
-        choices = [("", _("Nothing: it was dropped")), *column_choices(monitored, [])]
+        # They share one list of the table's columns, since a wide table can lose hundreds at once.
+        box = forms.TextInput(
+            {"list": "columns", "placeholder": _("Nothing: it was dropped"), "autocomplete": "off"}
+        )
         for key, each in self._lost.items():
-            self.fields[key] = forms.ChoiceField(
+            self.fields[key] = forms.CharField(
                 label=_("{name} is now called").format(name=each.column),
-                choices=lambda: choices,  # A list would be copied for each field.
+                widget=box,
                 initial=each.likely,
                 required=False,
                 help_text=_used_by(each.rules),

@@ -57,6 +57,24 @@ def test_a_name_that_does_not_fit_changes_nothing(api, shop, orders, add_rule):
     assert api.get(f"rules/{rule['id']}/")["column"] == "amount"
 
 
+def test_the_form_lists_the_columns_once_and_refuses_any_other(api, pages, shop, orders, add_rule):
+    add_rule()
+    add_rule("small", template="outliers", column="amount", max=100)
+    shop.execute("ALTER TABLE orders RENAME COLUMN amount TO total")
+    shop.execute("ALTER TABLE orders RENAME COLUMN email TO mail")
+    run_all(api, orders, GOOD)
+    url = f"/p/shop/objects/{orders['id']}/repair/"
+
+    assert pages.get(url).text.count('<option value="total"') == 1
+    assert errors(submit(pages, url, **{"column:amount": "totl"})) == (
+        "The table has no column 'totl'."
+    )
+    submit(pages, url, **{"column:email": ""})
+
+    filled, small = api.list("rules/")
+    assert (filled["columns"], small["column"]) == (["email"], "total")
+
+
 def test_a_rule_on_another_table_follows(api, shop, orders, add_rule):
     shop.create({"order_id": "integer"}, [1], "refunds")
     refunds = api.post("objects/", table="refunds")["id"]
