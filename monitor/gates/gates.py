@@ -80,7 +80,8 @@ def settle(instance_id: int, now: datetime) -> dict[int | None, Block]:
 
 
 def settle_overdue(now: datetime) -> None:
-    for pk in list(TaskInstance.objects.filter(look_at__lte=now).values_list("pk", flat=True)):
+    overdue = TaskInstance.objects.filter(look_at__lte=now).order_by("look_at")
+    for pk in list(overdue.values_list("pk", flat=True)):
         settle(pk, now)
 
 

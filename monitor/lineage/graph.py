@@ -14,7 +14,6 @@ from django.db.models.fields.json import KT
 from alerts.delivery.notices import with_source
 from checks.importers.imported import STANDS_FOR
 from monitor.models import MonitoredObject, Run
-from projects.jobs.jobs import State
 from projects.models import Project
 
 Kind = Literal["table", "query", "exposure"]
@@ -157,9 +156,7 @@ class Graph:
 
         A few come first, since among thousands of runs the caller soon finds one that it awaits.
         """
-        runs = self.project.runs.filter(
-            state__in=[State.QUEUED, State.RUNNING], dispatch_at__isnull=False, range=None
-        )
+        runs = self.project.runs.filter(dispatch_at__isnull=False, range=None)
         ids = runs.exclude(trigger=Run.Trigger.TRIAL).order_by().values_list("object", flat=True)
         subjects = map(MonitoredObject.subject_of, chain(ids[:_FEW_RUNS], ids.distinct()))
         return filter(None, map(self.node, subjects))

@@ -84,6 +84,10 @@ class TaskInstance(models.Model):
 
     class Meta:
         ordering = ["-id"]
+        indexes = [
+            models.Index(fields=["task", "date"]),
+            models.Index(fields=["task", "status", "created_at"]),
+        ]
         constraints = [
             models.UniqueConstraint("task", "date", "attempt", name="one_instance_per_attempt")
         ]

@@ -74,6 +74,11 @@ class Run(WarehouseJob):
             models.Index(fields=["project", "object", "-id"]),
             models.Index(fields=["project", "state", "-id"]),
             models.Index(fields=["project", "verdict", "-id"]),
+            models.Index(
+                fields=["project"],
+                condition=models.Q(dispatch_at__isnull=False),
+                name="unfinished_runs",
+            ),
         ]
 
     def get_absolute_url(self) -> str:

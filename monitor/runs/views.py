@@ -41,8 +41,11 @@ def object_runs(request: ProjectRequest, pk: int) -> HttpResponse:
 
 
 def _listed(request: ProjectRequest, rows: QuerySet[Run]) -> dict[str, Any]:
-    listing = RunFilter(request.GET, with_periods(rows))
-    return {"page": page_of(request, listing.qs), "filters": listing.form}
+    listing = RunFilter(request.GET, rows)
+    page: Any = page_of(request, listing.qs)
+    # Or PostgreSQL would find the periods of all the runs on earlier pages too.
+    page.object_list = with_periods(rows.filter(pk__in=page.object_list.values("pk")))
+    return {"page": page, "filters": listing.form}
 
 
 @project_view()
