@@ -1,5 +1,6 @@
 """Imported only by the process that children are forked from. Nothing here may start a thread."""
 
+import gc
 import signal
 from contextlib import suppress
 from importlib import import_module
@@ -17,3 +18,5 @@ for path in ENGINES.values():
     with suppress(ImportError):  # Its driver is not installed.
         if resolve_name(path).is_preloaded:
             import_module(f"{path.partition(':')[0]}.catalogue")
+# A child's collections would write to every object, and so copy the pages that it shares.
+gc.freeze()
