@@ -84,7 +84,7 @@ class Evaluation:
             raise CheckError(self.check.has_not_ended(self.at))
         self.rows = self.check.open_rows(session, self.at)
         for column in self.check.rule.template.about if self.check.selection.dialect else ():
-            refuse_namesakes(column, self.rows.table.columns)
+            refuse_namesakes(column, self.rows.table.spelt_like(column))
 
     def rows_at(self, start: datetime) -> Rows:
         return self.rows if start == self.at else self.check.open_rows(self.rows.session, start)

@@ -57,6 +57,10 @@ class Table:
     def by_folded_name(self) -> dict[str, list[ColumnInfo]]:
         return grouped(self.nameable.values(), lambda column: column.name.casefold())
 
+    def spelt_like(self, name: str) -> list[str]:
+        """The columns that have this name, if letter case does not count."""
+        return [column.name for column in self.by_folded_name.get(name.casefold(), ())]
+
     def survey(self, query: Sql) -> list[Row]:
         """The query's rows, fetched once for all the rules on the table."""
         if (sql := self.engine.dialect.render(query)) not in self._surveys:

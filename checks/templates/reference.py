@@ -58,7 +58,7 @@ class Reference(Template):
     def _join(self, rows: Rows) -> AntiJoin:
         others = self.against.open(rows)
         for theirs in self.columns.values() if others.selection.dialect else ():
-            refuse_namesakes(theirs, others.table.columns)
+            refuse_namesakes(theirs, others.table.spelt_like(theirs))
         pairs = [(rows[mine], others[theirs]) for mine, theirs in self.columns.items()]
         left_out = build.any_of(
             *(column.is_one_of(self.null_values, skip_impossible=True) for column, _other in pairs)
