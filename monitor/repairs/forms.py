@@ -30,9 +30,9 @@ class RepairForm(forms.Form):
                 initial=tables[0],
             )
         # They share one list of the table's columns, since a wide table can lose hundreds at once.
-        box = forms.TextInput(
-            {"list": "columns", "placeholder": _("Nothing: it was dropped"), "autocomplete": "off"}
-        )
+        box = forms.TextInput({"list": "columns", "autocomplete": "off", "data-no-submit": True})
+        box.attrs["placeholder"] = _("Nothing: it was dropped")
+        self._present = {column["name"] for column in monitored.columns}
         for key, each in self._lost.items():
             self.fields[key] = forms.CharField(
                 label=_("{name} is now called").format(name=each.column),
@@ -44,7 +44,8 @@ class RepairForm(forms.Form):
 
     def choice(self) -> tuple[dict[str, str], str]:
         """The columns' new names and the table's. Until the form is sent, those proposed."""
-        names = {each.column: self[key].value() for key, each in self._lost.items()}
+        typed = {each.column: self[key].value() or "" for key, each in self._lost.items()}
+        names = {old: new if new in self._present else new.strip() for old, new in typed.items()}
         table = self["table"].value() if "table" in self.fields else ""
         return {old: new for old, new in names.items() if new}, table
 

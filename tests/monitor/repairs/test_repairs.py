@@ -69,7 +69,7 @@ def test_the_form_lists_the_columns_once_and_refuses_any_other(api, pages, shop,
     assert errors(submit(pages, url, **{"column:amount": "totl"})) == (
         "The table has no column 'totl'."
     )
-    submit(pages, url, **{"column:email": ""})
+    submit(pages, url, **{"column:email": " ", "column:amount": "total "})
 
     filled, small = api.list("rules/")
     assert (filled["columns"], small["column"]) == (["email"], "total")

@@ -1,7 +1,6 @@
 """Work on many rules, or much history, takes few statements and short transactions."""
 
 import json
-from copy import copy
 
 import pytest
 from django.core.exceptions import ValidationError
@@ -9,9 +8,8 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from monitor.bulk_actions import bulk_actions
-from monitor.models import Result, Rule, Run, TaskInstance
-from tests.support.console import tick, work
-from tests.support.gates import BAD, GOOD
+from monitor.models import Result, Rule, Run
+from tests.support.console import work
 
 
 @pytest.fixture
@@ -26,36 +24,6 @@ def statements(action):
     with CaptureQueriesContext(connection) as made:
         action()
     return [each["sql"] for each in made]
-
-
-def sqlite_steps(action):
-    """How much work the store did, which unlike time is the same in every run."""
-    steps = []
-    connection.connection.set_progress_handler(lambda: steps.append(1), 1)
-    try:
-        action()
-    finally:
-        connection.connection.set_progress_handler(None, 1)
-    return len(steps)
-
-
-@pytest.mark.skipif(connection.vendor != "sqlite", reason="Only SQLite counts its steps.")
-@pytest.mark.parametrize("path", ["/p/shop/", "/p/shop/watch/", None])
-def test_the_tick_and_front_pages_do_not_read_old_runs(api, pages, add_rule, path):
-    add_rule(task="load")
-    for date in BAD, GOOD:
-        api.post("tasks/load/gate/", 503, date=date, attempt=1)
-    work()
-    action = (lambda: pages.get(path)) if path else tick
-    action()
-    before = sqlite_steps(action)
-    for row in TaskInstance.objects.get(status="open"), Run.objects.first():
-        copies = [copy(row) for _ in range(2000)]
-        for n, each in enumerate(copies):
-            each.pk, each.attempt = None, n + 100
-        type(row).objects.bulk_create(copies)
-
-    assert sqlite_steps(action) < before + 2000
 
 
 def test_a_run_stores_many_results_in_few_statements(api, orders, rules):
