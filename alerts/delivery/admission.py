@@ -48,10 +48,9 @@ def is_over_limit(delivery: Delivery, cap: int | None, now: datetime, *, is_test
 
 def _sent_since(delivery: Delivery, start: datetime, now: datetime) -> int:
     """Messages on their way count, so that senders side by side cannot pass a cap together."""
-    sent = Q(status=Delivery.Status.SENT, finished_at__gte=start)
-    sending = Q(finished_at=None, state=State.RUNNING, due_at__gt=now)
-    others = Delivery.objects.filter(sent | sending, route=delivery.route).exclude(pk=delivery.pk)
-    return others.count()
+    sent = Q(route=delivery.route, status=Delivery.Status.SENT, finished_at__gte=start)
+    sending = Q(route=delivery.route, finished_at=None, state=State.RUNNING, due_at__gt=now)
+    return Delivery.objects.filter(sent | sending).exclude(pk=delivery.pk).count()
 
 
 def _follow_member(delivery: Delivery) -> str:

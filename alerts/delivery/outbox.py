@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from django.core.exceptions import ValidationError
-from django.db.models import Q, QuerySet
+from django.db.models import F, Q, QuerySet
 from django.utils.text import format_lazy
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, gettext_noop
@@ -161,13 +161,19 @@ def earlier_unsent(delivery: Delivery, items: Sequence[Item]) -> list[Delivery]:
     """Unsent messages of the same subjects, which a recovery or a new alarm must not overtake."""
     subjects = {item.subject for item in items if item.subject}
     # One that was withheld while it was on its way may still arrive.
-    is_coming = Q(withheld="") | Q(delivery__state=State.RUNNING)
-    older = Item.objects.filter(is_coming, subject__in=subjects, delivery__lt=delivery.pk)
+    older = Item.objects.filter(Q(withheld="") | Q(delivery__state=State.RUNNING))
     if any(item.kind == "ack" for item in items):  # It is for the alarms that have gone out.
         older = older.exclude(delivery__status=Delivery.Status.HELD, delivery__state=State.QUEUED)
-    own = older.filter(delivery__channel__project=delivery.channel.project_id)
-    waiting = own.filter(delivery__finished_at=None).select_related("delivery")
-    return [each.delivery for each in waiting if each.delivery.route == delivery.route]
+    unsent = _unsent_about(subjects, older, delivery.channel.project_id)
+    return [each for each in unsent if each.route == delivery.route and each.pk < delivery.pk]
+
+
+def _unsent_about(subjects: set[str], items: QuerySet[Item], project_id: int) -> list[Delivery]:
+    """Oldest first. Given more to match or to sort by, SQLite reads every message ever sent."""
+    unsent = items.filter(subject__in=subjects, delivery__finished_at=None).order_by()
+    found = unsent.select_related("delivery").annotate(project=F("delivery__channel__project"))
+    in_order = sorted(found, key=lambda each: each.pk)
+    return [each.delivery for each in in_order if each.project == project_id]
 
 
 def held_alarms(incidents: Iterable[Incident]) -> QuerySet[Item]:
@@ -199,8 +205,9 @@ def _supersede_older(notifications: Sequence[Notification], now: datetime) -> No
     withhold(replaced, _("A later alarm took its place."), now)
     subjects = {incident.subject for _each, incident in about}
     routes = {each.route.key for each, _incident in about}
-    own = Delivery.objects.filter(channel__project=notifications[0].route.channel.project_id)
-    hurry(own.filter(route__in=routes, items__subject__in=subjects), now)
+    retrying = Item.objects.filter(delivery__status=Delivery.Status.RETRYING)
+    unsent = _unsent_about(subjects, retrying, notifications[0].route.channel.project_id)
+    hurry(Delivery.objects.filter(pk__in={e.pk for e in unsent if e.route in routes}), now)
 
 
 def _delivery(notifications: Sequence[Notification], now: datetime) -> Delivery:

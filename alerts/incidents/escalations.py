@@ -28,12 +28,12 @@ _FIELDS = ["stored_escalation", "escalate_at", "escalated_at"]
 
 @receiver(ticked)
 def escalate_due(now: datetime, **signal: Any) -> None:
-    due = Incident.objects.filter(escalate_at__lte=now)
+    due = Incident.objects.open().filter(escalate_at__lte=now)
     for project in Project.objects.filter(pk__in=due.values("project")):
         with locked(project):
             in_force, directory = silences.InForce(project, now), Directory(project)
             notifications = []
-            for incident in project.incidents.filter(escalate_at__lte=now).order_by("pk"):
+            for incident in due.filter(project=project).order_by("pk"):
                 escalation, incident.escalate_at = incident.escalation, None
                 if escalation and not in_force.is_acked(incident.subject):
                     if silence := in_force.over(incident.scopes):

@@ -30,7 +30,7 @@ class Recheck:
 
 @receiver(ticked)
 def start_due(now: datetime, **signal: Any) -> None:
-    due = Incident.objects.filter(recheck_at__lte=now)
+    due = Incident.objects.open().filter(recheck_at__lte=now)
     for project in Project.objects.filter(pk__in=due.values("project")):
         with locked(project):
             in_force = silences.InForce(project, now)

@@ -47,6 +47,7 @@ class Delivery(Job):
         ordering = ["-id"]
         indexes = [
             models.Index(fields=["channel", "state", "due_at"]),
+            models.Index(fields=["channel", "state", "id"]),
             models.Index(fields=["route", "finished_at"]),
         ]
 

@@ -42,7 +42,7 @@ def claim_others(lead: Run, most: int, slow: timedelta, now: datetime) -> list[R
     An object with several runs to do takes no part. Its next would start on another thread while
     this one waits to be stored, and be judged without it.
     """
-    unfinished = lead.project.runs.filter(state__in=[State.QUEUED, State.RUNNING], range=None)
+    unfinished = lead.project.runs.filter(dispatch_at__isnull=False, range=None)
     if unfinished.filter(object=lead.object_id).exclude(pk=lead.pk).exists():
         return []
     counted = unfinished.values("object").annotate(runs=Count("pk"))

@@ -133,9 +133,9 @@ def _tables_with_slots(source: Source, job: Any, now: datetime) -> list[str]:
         table
         for kind in job_models()
         if issubclass(kind, WarehouseJob)
-        for table, slots in kind._default_manager.filter(
-            state=State.RUNNING, dispatch_at__gt=now
-        ).values_list(kind.table_path, "slots")
+        for table, slots in kind._default_manager.filter(state=State.RUNNING, dispatch_at__gt=now)
+        .order_by()
+        .values_list(kind.table_path, "slots")
         if source.pk in slots
     ]
     if job.queue == "gates":

@@ -10,7 +10,7 @@ class Migration(migrations.Migration):
     operations = [
         migrations.AddIndex(
             model_name='run',
-            index=models.Index(condition=models.Q(('dispatch_at__isnull', False)), fields=['project'], name='unfinished_runs'),
+            index=models.Index(condition=models.Q(('dispatch_at__isnull', False)), fields=['project', 'object'], name='unfinished_runs'),
         ),
         migrations.AddIndex(
             model_name='taskinstance',

@@ -75,7 +75,7 @@ class Run(WarehouseJob):
             models.Index(fields=["project", "state", "-id"]),
             models.Index(fields=["project", "verdict", "-id"]),
             models.Index(
-                fields=["project"],
+                fields=["project", "object"],
                 condition=models.Q(dispatch_at__isnull=False),
                 name="unfinished_runs",
             ),

@@ -130,7 +130,6 @@ def digest_time(project: Project, earliest: datetime) -> datetime:
 
 
 def send_due(now: datetime) -> None:
-    """With nothing due, this is two looks at an index."""
     waiting = WatchedTable.objects.filter(alert_since__isnull=False)
     for project, since in _by_project(waiting, "rule__object__project", "alert_since"):
         own = waiting.filter(rule__object__project=project)

@@ -17,7 +17,7 @@ from monitor.models import Run, Source
 from monitor.models.jobs import WarehouseJob
 from monitor.sources import sources
 from monitor.watches import alerting
-from projects.jobs.jobs import State, job_models, run_tick
+from projects.jobs.jobs import job_models, run_tick
 from projects.models import Project, Token, User
 from tests.support.warehouses import NOW, SQLiteWarehouse
 from weir.celery import app
@@ -52,7 +52,8 @@ def work():
         due = [
             job
             for kind in senders
-            for job in kind.objects.filter(due_at__lte=timezone.now()).exclude(state=State.DONE)
+            for job in kind.objects.filter(dispatch_at__isnull=False).order_by("dispatch_at")
+            if job.due_at <= timezone.now()
         ]
         for job in sorted(due, key=lambda job: (job.due_at, job.pk)):
             app.tasks[job.task_name].run(job.pk)
