@@ -9,6 +9,10 @@ from tests.support.servers import eventually
 from tests.support.warehouses import SQLiteWarehouse
 from tests.support.watching import create_daily
 
+# As the page does when the last run has ended.
+REDRAW = """htmx.ajax("GET", location.href,
+    {source: "#watching", target: "#watching", select: "#watching", swap: "outerHTML"})"""
+
 
 def test_a_schema_is_watched_from_one_screen(request, site, page, receiver):
     warehouse, yesterday = SQLiteWarehouse.start(request), datetime.now(UTC).date() - timedelta(1)
@@ -38,7 +42,9 @@ def test_a_schema_is_watched_from_one_screen(request, site, page, receiver):
         expect(page.get_by_role("cell", name=str(broken[1]))).to_be_visible()
         eventually(lambda: receiver.messages)
         click(page, "Show rows")
-        expect(finding).to_contain_text("Rows of this finding, as they are now: 20.")
+        for _ in "while they load", "once they are shown":
+            page.evaluate(REDRAW)
+            expect(finding).to_contain_text("Rows of this finding, as they are now: 20.")
         click(page, "This is normal")
         expect(finding).to_contain_text("Marked as normal by first.")
         click(page, "Undo")
