@@ -9,6 +9,7 @@ from unittest.mock import patch
 
 import pytest
 import time_machine
+from django.db import connection
 from django.test import Client
 from django.utils import timezone
 
@@ -79,7 +80,12 @@ def work_on(run_id, goes_on=False):
 
 def carry_out(job, goes_on):
     """`goes_on` lets other runs follow a run, however long that took."""
-    with patch("monitor.followers.following.QUICK_SECONDS", 1000 if goes_on else 0):
+    # The thread that renews a lease cannot see a test's uncommitted job, and would stop it.
+    renew_every = timedelta(hours=1) if connection.in_atomic_block else worker._RENEW_EVERY
+    with (
+        patch("monitor.followers.following.QUICK_SECONDS", 1000 if goes_on else 0),
+        patch.object(worker, "_RENEW_EVERY", renew_every),
+    ):
         worker.carry_out(job, threading.Event())
 
 
