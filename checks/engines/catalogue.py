@@ -68,7 +68,7 @@ class Catalogue(ABC):
         self.source = connection.source
         self._tables: dict[str, list[str]] = {}
         self._homes: dict[tuple[str, ...], dict[str, str]] = {}
-        self._asked_by_name: dict[tuple[str, str], bool | None] = {}
+        self._asked_by_name: dict[tuple[str, str], list[str] | None] = {}
 
     def render_standalone(self, query: Sql) -> str | None:
         """SQL for a user to run outside Weir, if there can be any."""
@@ -88,11 +88,17 @@ class Catalogue(ABC):
 
     @abstractmethod
     def all_tables(self, schema: str, name: str = "") -> list[str]:
-        """Tables and views, granted or not. Given a name, it may leave out the others."""
+        """Tables and views, granted or not.
 
-    def has_table(self, schema: str, name: str) -> bool | None:
-        """Whether it has exactly this name. None if it takes the whole list to tell."""
-        return name in self.all_tables(schema, name)
+        Given a name, it may keep only the one spelt so, or all that have it in any letter case.
+        """
+
+    def tables_named(self, schema: str, name: str) -> list[str] | None:
+        """Those that asking for the name finds. None if it takes the whole list to tell."""
+        found = self.all_tables(schema, name)
+        if not name.isascii():  # Engines disagree on the case of other letters.
+            return [name] if name in found else []
+        return [each for each in found if each.casefold() == name.casefold()]
 
     @abstractmethod
     def search_path(self) -> list[str]:
@@ -180,9 +186,7 @@ class Catalogue(ABC):
             raise CheckError(
                 _("Name the schema of '{name}', as in schema.{name}.").format(name=name)
             )
-        if home := self._home_by_name(schemas, name):
-            return TableName(home, name, catalog=self.catalog)
-        homes = self._homes_among(tuple(schemas))
+        homes = self._homes_by_name(schemas, name) or self._homes_among(tuple(schemas))
         found = match_name(name, homes, what="table", where=either(schemas))
         return TableName(homes[found], found, catalog=self.catalog)
 
@@ -230,20 +234,24 @@ class Catalogue(ABC):
     def _granted_search_path(self) -> list[str]:
         return [schema for schema in self.search_path() if schema in self.schemas]
 
-    def _home_by_name(self, schemas: Sequence[str], name: str) -> str | None:
-        """The first of the schemas that has exactly this table, if no list is needed to find it."""
+    def _homes_by_name(self, schemas: Sequence[str], name: str) -> dict[str, str]:
+        """`_homes_among` for the tables that the name may mean. Empty if a list is needed."""
         asked = self._asked_by_name
+        homes: dict[str, str] = {}
         for schema in schemas:
             if (schema, name) not in asked:
                 if schema in self._tables or len(asked) >= _MOST_ASKED_BY_NAME:
-                    return None
+                    return {}
                 asked[schema, name] = None
                 if _PLAIN_NAME.fullmatch(name):
                     with unless_refused():  # The database's encoding may lack its letters.
-                        asked[schema, name] = self.has_table(schema, name)
-            if asked[schema, name] is not False:
-                return schema if asked[schema, name] else None
-        return None
+                        asked[schema, name] = self.tables_named(schema, name)
+            if (found := asked[schema, name]) is None:
+                return {}
+            homes = dict.fromkeys(found, schema) | homes
+            if name in homes:
+                break
+        return homes
 
     def _homes_among(self, schemas: tuple[str, ...]) -> dict[str, str]:
         """The first of the schemas that has each table."""

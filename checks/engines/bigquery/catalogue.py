@@ -83,12 +83,12 @@ class BigQueryCatalogue(Catalogue):
             listed = self.connection.client.list_tables(dataset, page_size=1000, **PATIENCE)
             return sorted(each.table_id for each in listed)
 
-    def has_table(self, schema: str, name: str) -> bool | None:
+    def tables_named(self, schema: str, name: str) -> list[str] | None:
         try:
             described = self._describe(TableName(schema, name, catalog=self.catalog))
         except QuotingError:  # It is not there, or the account may not see it.
             return None
-        return bool(described.table_id == name)
+        return [name] if described.table_id == name else []
 
     def views(self, schema: str) -> dict[str, str]:
         dataset = bigquery.DatasetReference(self.database_name, schema)

@@ -50,7 +50,7 @@ class DuckDBCatalogue(Catalogue):
         return sorted(row[0] for row in self._catalogue("schema_name", "duckdb_schemas()"))
 
     def all_tables(self, schema: str, name: str = "") -> list[str]:
-        which = {"schema_name": schema} | ({"name": name} if name else {})
+        which = {"schema_name": schema} | ({"lower(name)": name.lower()} if name else {})
         return sorted(row[0] for row in self._catalogue("name", _TABLES, **which))
 
     def views(self, schema: str) -> dict[str, str]:

@@ -74,18 +74,19 @@ class GenericCatalogue(Catalogue):
 
         return self._names(tables)
 
-    def has_table(self, schema: str, name: str) -> bool | None:
+    def tables_named(self, schema: str, name: str) -> list[str] | None:
         """If the server overlooks letter case, it is also asked how the name is spelt."""
 
         def has(spelt: str) -> bool:
             asked = self._asked(spelt), self._asked(schema)
             return self._inspected(lambda inspector: inspector.has_table(*asked))
 
-        def stored_name() -> object:
-            names = {"schema": self.dialect.quoted(schema), "name": self.dialect.quoted(name)}
-            return self.connection.ask(self.connection.family.spelling_query.format(**names))
-
-        return (has(name) and (not has(name.swapcase()) or stored_name() == name)) or None
+        if not has(name):
+            return None
+        if not has(name.swapcase()):
+            return [name]
+        names = {"schema": self.dialect.quoted(schema), "name": self.dialect.quoted(name)}
+        return self.first_column(self.connection.family.spelling_query.format(**names)) or None
 
     def views(self, schema: str) -> dict[str, str]:
         def definitions(inspector: sqlalchemy.Inspector) -> dict[str, str]:
@@ -202,7 +203,7 @@ class InformationSchema(GenericCatalogue):
         sql = "SELECT table_name FROM information_schema.tables WHERE table_schema ="
         return sorted(self.first_column(f"{sql} {self.dialect.quoted(schema)}{which}"))
 
-    has_table = Catalogue.has_table
+    tables_named = Catalogue.tables_named
 
     def views(self, schema: str) -> dict[str, str]:
         rows = self.connection.execute(

@@ -97,7 +97,9 @@ class PostgreSQLCatalogue(Catalogue):
 
     def all_tables(self, schema: str, name: str = "") -> list[str]:
         if name:
-            return self._names(f"{_TABLES} AND relname = %s", schema, name)
+            # Only the first can use an index.
+            exact = self._names(f"{_TABLES} AND relname = %s", schema, name)
+            return exact or self._names(f"{_TABLES} AND lower(relname) = %s", schema, name.lower())
         return self._names(f"{_TABLES} ORDER BY 1", schema)
 
     def partition_tables(self, schema: str) -> list[str]:

@@ -59,7 +59,6 @@ class SnowflakeCatalogue(Catalogue):
         return sorted(self._shown(f"TERSE SCHEMAS IN DATABASE {self.named()}"))
 
     def all_tables(self, schema: str, name: str = "") -> list[str]:
-        """A filter too may see only the first rows. After a miss, the whole list is asked for."""
         which = f" LIKE {self.dialect.quoted(name)}" if name else ""
         return sorted(self._shown(f"TERSE OBJECTS{which} IN SCHEMA {self.named(schema)}"))
 

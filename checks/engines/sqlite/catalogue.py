@@ -31,7 +31,7 @@ class SQLiteCatalogue(Catalogue):
         return ["main"]
 
     def all_tables(self, schema: str, name: str = "") -> list[str]:
-        which = f" AND name = {self.dialect.quoted(name)}" if name else ""
+        which = f" AND name = {self.dialect.quoted(name)} COLLATE NOCASE" if name else ""
         sql = f"SELECT name FROM sqlite_master WHERE type IN ('table', 'view'){which}"
         return sorted(each for each in self.first_column(sql) if not each.startswith("sqlite_"))
 

@@ -66,8 +66,8 @@ class TrinoCatalogue(Catalogue):
         return sorted(self.first_column(f"SHOW SCHEMAS FROM {self.named(self.catalog)}"))
 
     def all_tables(self, schema: str, name: str = "") -> list[str]:
-        """SHOW TABLES LIKE would have the connector list them all."""
-        which = f" AND table_name = {self.dialect.quoted(name)}" if name else ""
+        """SHOW TABLES LIKE would have the connector list them all. Names are in small letters."""
+        which = f" AND table_name = {self.dialect.quoted(name.lower())}" if name else ""
         return self.first_column(
             f"SELECT table_name FROM {self.named(self.database_name)}.information_schema.tables "
             f"WHERE table_schema = {self.dialect.quoted(schema)}{which} ORDER BY 1"

@@ -53,6 +53,31 @@ def test_so_is_one_with_any_letters_or_none(catalogue, warehouse, name):
     assert (catalogue.find_typed(name).name, catalogue.listed) == (name, [])
 
 
+@pytest.mark.engines(*"sqlite duckdb postgresql trino hive databricks snowflake".split())
+def test_so_is_one_in_another_letter_case_where_the_engine_takes_that(catalogue, names):
+    assert (catalogue.find_typed(names[1].swapcase()).name, catalogue.listed) == (names[1], [])
+
+
+@pytest.mark.engines("generic-sqlite")
+def test_a_generic_server_that_overlooks_letter_case_says_how_a_name_is_spelt(catalogue):
+    assert (catalogue.find_typed("T_1").name, catalogue.listed) == ("t_1", [])
+
+
+@pytest.mark.engines("postgresql")
+def test_an_exact_name_wins_wherever_it_is_and_an_inexact_one_must_be_alone(warehouse, request):
+    warehouse.execute(
+        f"ALTER DATABASE {warehouse.source().address.database} SET search_path = public, later",
+        "CREATE SCHEMA later",
+        *(f"CREATE TABLE {each} ()" for each in ('later."T_1"', 'later."Ab"', '"AB"')),
+    )
+    catalogue = request.getfixturevalue("catalogue")
+
+    assert catalogue.find_typed("T_1") == TableName("later", "T_1")
+    with pytest.raises(CheckError, match="The table 'ab' could be"):
+        catalogue.find_typed("ab")
+    assert catalogue.listed == []
+
+
 def test_many_tables_share_one_list(catalogue, names):
     assert [catalogue.find_typed(name).name for name in names] == names
     assert len(catalogue.listed) == 1

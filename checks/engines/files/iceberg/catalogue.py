@@ -109,10 +109,10 @@ class IcebergCatalogue(FilesCatalogue):
         with self._asking(CheckError):
             return sorted(each[-1] for each in self._catalog.list_tables(schema))
 
-    def has_table(self, schema: str, name: str) -> bool | None:
+    def tables_named(self, schema: str, name: str) -> list[str] | None:
         """By loading it, which the run does next in any case."""
         self._listing(self._as_files(TableName(schema, name)))
-        return True
+        return [name]
 
     def search_path(self) -> list[str]:
         return self.schemas if len(self.schemas) == 1 else ["default"]
