@@ -33,6 +33,7 @@ from checks.engines.watchdog import Watchdog
 
 _CONNECT_SECONDS = 60
 _POLL_SECONDS = 0.05
+_LATE_JOB_SECONDS = 2
 _NETWORK_ERRORS = (TException, OSError, EOFError, HTTPException)
 
 # Hive 3 added a type, for which PyHive raises KeyError.
@@ -125,6 +126,9 @@ class HiveSession:
                 cursor.cancel()
             time.sleep(_POLL_SECONDS)
         if status.operationState in _STOPPED:
+            # Spark can still start the next job of a cancelled statement. Only closing the
+            # statement stops that job, and only once it has started.
+            time.sleep(_LATE_JOB_SECONDS if "spark" in self.product.lower() else 0)
             raise StoppedError(_("{product} stopped the query.").format(product=self.product))
         if status.operationState != _STATE.FINISHED_STATE:
             raise _query_error(self.product, status.errorMessage)

@@ -9,6 +9,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from pyhive.hive import Cursor
 
 from checks.base.errors import CancelledError
 from checks.tables.session import Session
@@ -66,6 +67,33 @@ def test_a_cancelled_session_stops_its_query_and_runs_no_other(loaded):
             engine.connection.execute("SELECT 1")
         with pytest.raises(CancelledError):
             session.with_parameters("default", {"a": "b"}).engine("default")
+
+
+@pytest.mark.engines("hive")
+def test_spark_has_time_to_start_a_late_job_before_the_close_that_stops_it(loaded, monkeypatch):
+    polled, pauses = {}, []
+    poll, close = Cursor.poll, Cursor.close
+
+    def noting_poll(cursor, **options):
+        status = poll(cursor, **options)
+        polled[cursor] = time.monotonic()
+        return status
+
+    def noting_close(cursor):
+        if cursor in polled:
+            pauses.append(time.monotonic() - polled[cursor])
+        close(cursor)
+
+    with ThreadPoolExecutor() as pool, Session({"default": loaded.source()}) as session:
+        run = pool.submit(loaded.run, *RULES, filter=f"n < ({endless(loaded)})", session=session)
+        eventually(lambda: is_at_work(loaded))
+        monkeypatch.setattr(Cursor, "poll", noting_poll)
+        monkeypatch.setattr(Cursor, "close", noting_close)
+        eventually(lambda: polled)
+        session.cancel()
+        run.result(30)
+        assert max(pauses) >= 2
+        eventually(lambda: not is_at_work(loaded), seconds=10)
 
 
 def start_check(warehouse, folder, *options):
