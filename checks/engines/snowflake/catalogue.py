@@ -7,7 +7,7 @@ from snowflake.connector.constants import FIELD_ID_TO_NAME
 from sqlglot import exp
 
 from checks.base.columns import ColumnInfo, Kind, declared_scale
-from checks.base.errors import CheckError
+from checks.base.errors import CheckError, unless_refused
 from checks.base.language import _
 from checks.engines.catalogue import Catalogue, TableName
 from checks.engines.snowflake.connection import SnowflakeConnection
@@ -61,6 +61,15 @@ class SnowflakeCatalogue(Catalogue):
     def all_tables(self, schema: str, name: str = "") -> list[str]:
         which = f" LIKE {self.dialect.quoted(name)}" if name else ""
         return sorted(self._shown(f"TERSE OBJECTS{which} IN SCHEMA {self.named(schema)}"))
+
+    def tables_named(self, schema: str, name: str) -> list[str] | None:
+        """SHOW may filter only the first 10,000 tables, and so miss the one spelt exactly."""
+        found = super().tables_named(schema, name)
+        if found and name not in found:
+            with unless_refused():
+                if self.columns(TableName(schema, name, catalog=self.catalog)):
+                    return [name]
+        return found
 
     def views(self, schema: str) -> dict[str, str]:
         shown = self._shown(f"VIEWS IN SCHEMA {self.named(schema)}")

@@ -191,15 +191,17 @@ def test_googlesql_becomes_only_what_snowflake_documents(googlesql, written):
     assert written in translated(googlesql, engine, NOW, columns).replace('"', "")
 
 
+def answer(names, *rows):
+    columns = [{"type": "text", "nullable": True, "length": 99, "name": name} for name in names]
+    data = {"rowtype": columns, "rowset": rows, "total": len(rows), "returned": len(rows)}
+    return 200, {"success": True, "data": data | {"queryId": "1", "queryResultFormat": "json"}}
+
+
 def test_a_long_listing_is_read_a_page_at_a_time_and_by_the_names_of_its_columns(
     receiver, monkeypatch
 ):
     def shown(*names):
-        kind = {"type": "text", "nullable": True, "length": 99}
-        columns = [kind | {"name": name} for name in ("created_on", "text", "name")]
-        rows = [["", f"view {name}", name] for name in names]
-        data = {"rowtype": columns, "rowset": rows, "total": len(rows), "returned": len(rows)}
-        return 200, {"success": True, "data": data | {"queryId": "1", "queryResultFormat": "json"}}
+        return answer(["created_on", "text", "name"], *(["", f"view {n}", n] for n in names))
 
     monkeypatch.setattr("checks.engines.snowflake.catalogue._MOST_SHOWN", 2)
     with opened(receiver) as engine:
@@ -207,6 +209,20 @@ def test_a_long_listing_is_read_a_page_at_a_time_and_by_the_names_of_its_columns
         assert engine.catalogue.views("S") == {name: f"view {name}" for name in "ABC"}
         sent = body(receiver.requests[-1])["sqlText"]
     assert sent == """SHOW VIEWS IN SCHEMA "DB"."S" LIMIT 2 FROM 'B'"""
+
+
+@pytest.mark.parametrize("meant", ["orders", "ORDERS"])
+def test_a_table_spelt_exactly_wins_though_a_filtered_listing_misses_it(receiver, meant):
+    missing = refusal("002003", "42S02", "SQL compilation error:\nTable does not exist.")
+    described = answer(["name", "type", "comment"], ["ID", "FLOAT", ""])
+    with opened(receiver) as engine:
+        receiver.respond_with(
+            answer(["name"], ["S"]),
+            answer(["name"], ["ORDERS"]),
+            described if meant == "orders" else missing,
+        )
+        assert engine.catalogue.find_typed("S.orders") == TableName("S", meant)
+        assert body(receiver.requests[-1])["sqlText"] == 'DESCRIBE TABLE "S"."orders"'
 
 
 @on_fakesnow
