@@ -25,10 +25,12 @@ from checks.time.partitions import Partition
 
 _NAME_PART = r'"(?:[^"]|"")+"|`[^`]+`|[^."`]+'
 _DOTTED_NAME = re.compile(rf"(?:{_NAME_PART})(?:\.(?:{_NAME_PART})){{0,2}}")
-# For more tables than this, one list of their schema is cheaper than asking for each.
-_MOST_ASKED_BY_NAME = 5
-# One that matches itself as a pattern.
-_PLAIN_NAME = re.compile(r"[\w -]+")
+# Runs on more tables than this share one list of their schema, which is cheaper than asking.
+_MOST_ASKED_BY_NAME = 25
+# What some drivers cannot send.
+_NOT_TEXT = re.compile(r"[\0\ud800-\udfff]")
+# All of ASCII's but - and _. In a pattern or a URL, it may stand for something else.
+PUNCTUATION = re.compile(r"[!-,./:-@\[-^`{-~]")
 
 # The new name of each of these columns.
 Renamer = Callable[[Sequence[str]], Mapping[str, str]]
@@ -90,7 +92,7 @@ class Catalogue(ABC):
     def all_tables(self, schema: str, name: str = "") -> list[str]:
         """Tables and views, granted or not.
 
-        Given a name, it may keep only the one spelt so, or all that have it in any letter case.
+        Given a name, it may keep only the one spelt so, or it and others that are like it.
         """
 
     def tables_named(self, schema: str, name: str) -> list[str] | None:
@@ -243,7 +245,7 @@ class Catalogue(ABC):
                 if schema in self._tables or len(asked) >= _MOST_ASKED_BY_NAME:
                     return {}
                 asked[schema, name] = None
-                if _PLAIN_NAME.fullmatch(name):
+                if name and not _NOT_TEXT.search(name):
                     with unless_refused():  # The database's encoding may lack its letters.
                         asked[schema, name] = self.tables_named(schema, name)
             if (found := asked[schema, name]) is None:

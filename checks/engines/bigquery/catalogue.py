@@ -11,7 +11,7 @@ from checks.base.columns import ColumnInfo, Kind
 from checks.base.errors import CheckError, QuotingError, SourceError
 from checks.base.language import _
 from checks.engines.bigquery.connection import PATIENCE, BigQueryConnection
-from checks.engines.catalogue import Catalogue, TableName
+from checks.engines.catalogue import PUNCTUATION, Catalogue, TableName
 from checks.engines.connection import Row
 from checks.engines.dialect import Dialect
 from checks.engines.statistics import Statistics
@@ -84,6 +84,8 @@ class BigQueryCatalogue(Catalogue):
             return sorted(each.table_id for each in listed)
 
     def tables_named(self, schema: str, name: str) -> list[str] | None:
+        if PUNCTUATION.search(name):  # No table's name has any, but a partition's does.
+            return None
         try:
             described = self._describe(TableName(schema, name, catalog=self.catalog))
         except QuotingError:  # It is not there, or the account may not see it.

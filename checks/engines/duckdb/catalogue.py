@@ -1,7 +1,9 @@
 """What DuckDB knows of its tables."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
+from functools import cached_property
 
 from sqlglot import exp
 
@@ -61,13 +63,12 @@ class DuckDBCatalogue(Catalogue):
         return ["main"]
 
     def columns(self, table: TableName) -> list[ColumnInfo]:
-        which = {"schema_name": table.schema, "table_name": table.name}
-        definition = self._catalogue("sql", "duckdb_tables()", **which)
+        definition = self._about(table, "sql", "duckdb_tables()")
         if not definition:
             return self.query_columns(build.select([exp.Star()], self.relation(table)))
         # Only a table's definition tells of a collation.
         loose = " COLLATE " in definition[0][0]
-        rows = self._catalogue("column_name, data_type, comment", "duckdb_columns()", **which)
+        rows = self._about(table, "column_name, data_type, comment", "duckdb_columns()")
         return [_column(name, type_name, comment or "", loose) for name, type_name, comment in rows]
 
     def query_columns(self, query: Sql) -> list[ColumnInfo]:
@@ -75,8 +76,7 @@ class DuckDBCatalogue(Catalogue):
         return [_column(name, type_name, "", loose=True) for name, type_name, *_rest in rows]
 
     def statistics(self, table: TableName, columns: Sequence[ColumnInfo]) -> Statistics:
-        which = {"schema_name": table.schema, "table_name": table.name}
-        size = self._catalogue("estimated_size", "duckdb_tables()", **which)
+        size = self._about(table, "estimated_size", "duckdb_tables()")
         known = [column for column in columns if column.kind in _HAS_PLAIN_STATISTICS]
         if not size or not known:
             return Statistics()
@@ -99,6 +99,23 @@ class DuckDBCatalogue(Catalogue):
         if self.connection.path.name.split(".")[0].lower() == table.schema.lower():
             relation.set("catalog", build.name(self.database_name))
         return relation
+
+    def _about(self, table: TableName, items: str, function: str) -> list[Row]:
+        """The function goes through every table, so runs that share a list share one call."""
+        if table.schema not in self._tables or self.source.is_for_export:
+            return self._catalogue(items, function, schema_name=table.schema, table_name=table.name)
+        # A file that is open for reading cannot change, and writing to it opens it anew.
+        key = self.connection.driver, table.schema, items
+        if key not in self._by_table:
+            rows = self._catalogue(f"table_name, {items}", function, schema_name=table.schema)
+            self._by_table[key] = defaultdict(list)
+            for name, *row in rows:
+                self._by_table[key][name].append(row)
+        return self._by_table[key][table.name]
+
+    @cached_property
+    def _by_table(self) -> dict[object, defaultdict[str, list[Row]]]:
+        return {}
 
     def _catalogue(self, items: str, function: str, **equal: str) -> list[Row]:
         tests = "".join(

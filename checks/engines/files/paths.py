@@ -17,6 +17,8 @@ from checks.engines.files.table_formats import DELTA, ICEBERG, format_around, ta
 
 TOP_SCHEMA = "main"
 MAX_DEPTH = 20
+# Asking a disk for a longer one is an error.
+_MAX_NAME_BYTES = 255
 
 KINDS = {
     **dict.fromkeys(["csv", "tsv", "txt"], "csv"),
@@ -29,8 +31,6 @@ _EXTENSION = re.compile(
 )
 # Hive, Spark, Trino and Redshift write such names as 000000_0 and part-00000.c000.
 _NO_EXTENSION = re.compile(r"[^.]+(\.c\d{3})?(\.gz)?")
-# No system reads it as a path to another folder, or finds it too long.
-_PLAIN_NAME = re.compile(r"([\w=-][\w .=-]{0,60})?\w")
 _PARTITION = re.compile(r"([^=]+)=(.*)", re.DOTALL)
 # Markers, checksums and work in progress of Spark, Hive and S3, and the lock files of Excel.
 _NOT_DATA = re.compile(r"\.|~\$|_(?!.*=)|.*_\$folder\$$")
@@ -153,8 +153,9 @@ class Lake:
 
     def _entry(self, typed: str, folder: Path, is_offered: Callable[[Path], bool]) -> Path:
         """The folder is listed only for a name that is not spelt exactly."""
-        exact, is_plain = folder / typed, _PLAIN_NAME.fullmatch(typed) and not is_hidden(typed)
-        if is_plain and self._is_inside(exact) and is_offered(exact):
+        exact, fits = folder / typed, len(typed.encode(errors="replace")) <= _MAX_NAME_BYTES
+        is_a_name = fits and exact.name == typed and not is_hidden(typed)
+        if is_a_name and self._is_inside(exact) and is_offered(exact):
             return exact
         entries = list(filter(is_offered, self._entries(folder)))
         where = _("this source") if folder == self.root else folder.name

@@ -16,7 +16,7 @@ from sqlglot import exp
 from checks.base.columns import ColumnInfo, Kind
 from checks.base.errors import CheckError
 from checks.base.language import _
-from checks.engines.catalogue import Catalogue, TableName
+from checks.engines.catalogue import PUNCTUATION, Catalogue, TableName
 from checks.engines.generic.connection import GenericConnection
 from checks.sql import build
 from checks.sql.build import Sql
@@ -81,7 +81,9 @@ class GenericCatalogue(Catalogue):
             asked = self._asked(spelt), self._asked(schema)
             return self._inspected(lambda inspector: inspector.has_table(*asked))
 
-        if not has(name):
+        # Some dialects from other packages write the name into SQL as it is.
+        is_quoted = type(self._sqlalchemy).__module__.startswith("sqlalchemy.dialects.")
+        if (PUNCTUATION.search(name) and not is_quoted) or not has(name):
             return None
         if not has(name.swapcase()):
             return [name]

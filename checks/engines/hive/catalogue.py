@@ -9,12 +9,13 @@ from sqlglot import exp
 
 from checks.base.columns import ColumnInfo, Kind, declared_scale
 from checks.base.errors import unless_refused
-from checks.engines.catalogue import Catalogue, TableName
+from checks.engines.catalogue import PUNCTUATION, Catalogue, TableName
 from checks.sql import build
 from checks.sql.build import Sql
 
 if TYPE_CHECKING:
     from checks.engines.hive.connection import HiveConnection
+    from checks.engines.hive.dialect import HiveDialect
 
 _KINDS = {
     **dict.fromkeys(["tinyint", "smallint", "int", "bigint"], Kind.INTEGER),
@@ -34,6 +35,7 @@ _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 class HiveCatalogue(Catalogue):
     connection: "HiveConnection"
+    dialect: "HiveDialect"
     max_name_bytes = 128
     system_schemas = frozenset({"information_schema", "sys"})
     wants_partition_filter = True
@@ -46,7 +48,8 @@ class HiveCatalogue(Catalogue):
         return sorted(row[0].strip("`") for row in self.connection.execute("SHOW DATABASES"))
 
     def all_tables(self, schema: str, name: str = "") -> list[str]:
-        which = f" LIKE {self.dialect.quoted(name)}" if name else ""
+        pattern = PUNCTUATION.sub("." if self.dialect.is_spark else "_", name)
+        which = f" LIKE {self.dialect.quoted(pattern)}" if name else ""
         return sorted(self._shown(f"TABLES IN {self.named(schema)}{which}"))
 
     def views(self, schema: str) -> dict[str, str]:

@@ -40,7 +40,7 @@ class HiveDialect(Dialect):
     table_options = "STORED AS PARQUET"
 
     def __init__(self, product: str, is_spark: bool) -> None:
-        self._product, self._is_spark = product, is_spark
+        self._product, self.is_spark = product, is_spark
         self.sqlglot = syntax.with_known_escapes(Spark() if is_spark else syntax.ApacheHive())
 
     def render(self, tree: Sql, *, pretty: bool = False) -> str:
@@ -81,14 +81,14 @@ class HiveDialect(Dialect):
 
     def json_field(self, value: Sql, column: ColumnInfo, path: Sequence[str]) -> Sql:
         # In other keys they would find nothing, and say nothing.
-        readable = r"[^'?]+" if self._is_spark else r"[A-Za-z0-9_: -]+"
+        readable = r"[^'?]+" if self.is_spark else r"[A-Za-z0-9_: -]+"
         if unreadable := [key for key in path if not re.fullmatch(readable, key)]:
             raise CheckError(
                 _("{product} cannot look up the JSON key '{key}'.").format(
                     product=self._product, key=unreadable[0]
                 )
             )
-        steps = "".join(f"['{key}']" if self._is_spark else f".{key}" for key in path)
+        steps = "".join(f"['{key}']" if self.is_spark else f".{key}" for key in path)
         document = exp.Nullif(this=value, expression=build.text(""))
         # They give NULL for text that is no JSON. Inside an object, any other JSON is found.
         wrapped = build.call("concat", build.text('{"k":['), document, build.text("]}"))
@@ -110,7 +110,7 @@ class HiveDialect(Dialect):
         return build.column("weir_copies", "n")
 
     def from_googlesql(self, node: Sql) -> Sql:
-        return googlesql.rewritten(node, is_spark=self._is_spark)
+        return googlesql.rewritten(node, is_spark=self.is_spark)
 
     def trim_any(self, trim: exp.Trim) -> Sql:
         """Hive's own trims only spaces."""
@@ -122,13 +122,13 @@ class HiveDialect(Dialect):
         return build.call("regexp_replace", trim.this, build.text(pattern), build.text(""))
 
     def has_text(self, column: ColumnInfo) -> bool:
-        return self._is_spark or column.kind not in NESTED
+        return self.is_spark or column.kind not in NESTED
 
     def comparable(self, value: Sql, column: ColumnInfo) -> Sql:
         return super().comparable(value, column) if self.has_text(column) else value
 
     def window_key(self, value: Sql, column: ColumnInfo) -> Sql:
-        if self._is_spark or not column.type_name.startswith("map"):
+        if self.is_spark or not column.type_name.startswith("map"):
             return super().window_key(value, column)
         parts = [build.call(each, value) for each in ("size", "map_keys", "map_values")]
         return build.call("struct", *parts)  # Hive cannot sort maps.

@@ -7,7 +7,7 @@ from pymysql.constants import FIELD_TYPE
 from sqlglot import exp
 
 from checks.base.columns import ColumnInfo, Kind, declared_scale
-from checks.engines.catalogue import Catalogue, TableName
+from checks.engines.catalogue import PUNCTUATION, Catalogue, TableName
 from checks.engines.mysql.connection import MySQLConnection
 from checks.sql import build
 from checks.sql.build import Sql
@@ -56,7 +56,7 @@ class MySQLCatalogue(Catalogue):
         return sorted(self.first_column("SHOW DATABASES"))
 
     def all_tables(self, schema: str, name: str = "") -> list[str]:
-        which = f" LIKE {self.dialect.quoted(name)}" if name else ""
+        which = f" LIKE {self.dialect.quoted(PUNCTUATION.sub('_', name))}" if name else ""
         rows = self.connection.execute(f"SHOW FULL TABLES FROM {self.named(schema)}{which}")
         return sorted(table for table, kind in rows if kind != "SEQUENCE")
 

@@ -9,7 +9,7 @@ from sqlglot import exp
 from checks.base.columns import ColumnInfo, Kind, declared_scale
 from checks.base.errors import CheckError, unless_refused
 from checks.base.language import _
-from checks.engines.catalogue import Catalogue, TableName
+from checks.engines.catalogue import PUNCTUATION, Catalogue, TableName
 from checks.engines.snowflake.connection import SnowflakeConnection
 from checks.sql.build import Sql
 
@@ -59,7 +59,7 @@ class SnowflakeCatalogue(Catalogue):
         return sorted(self._shown(f"TERSE SCHEMAS IN DATABASE {self.named()}"))
 
     def all_tables(self, schema: str, name: str = "") -> list[str]:
-        which = f" LIKE {self.dialect.quoted(name)}" if name else ""
+        which = f" LIKE {self.dialect.quoted(PUNCTUATION.sub('_', name))}" if name else ""
         return sorted(self._shown(f"TERSE OBJECTS{which} IN SCHEMA {self.named(schema)}"))
 
     def tables_named(self, schema: str, name: str) -> list[str] | None:

@@ -73,6 +73,13 @@ class TrinoCatalogue(Catalogue):
             f"WHERE table_schema = {self.dialect.quoted(schema)}{which} ORDER BY 1"
         )
 
+    def tables_named(self, schema: str, name: str) -> list[str] | None:
+        """Asking for t$partitions also finds what a connector tells about the table t."""
+        owner = name.rpartition("$")[0]
+        if owner and self.all_tables(schema, owner):
+            return None
+        return super().tables_named(schema, name)
+
     def views(self, schema: str) -> dict[str, str]:
         rows = self.connection.execute(
             "SELECT table_name, view_definition "

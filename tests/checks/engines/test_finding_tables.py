@@ -1,5 +1,7 @@
 """A table is found by its name, so a run takes no longer in a large schema."""
 
+import re
+
 import pytest
 
 from checks.base.errors import CheckError
@@ -53,6 +55,29 @@ def test_so_is_one_with_any_letters_or_none(catalogue, warehouse, name):
     assert (catalogue.find_typed(name).name, catalogue.listed) == (name, [])
 
 
+@pytest.mark.engines(
+    *"sqlite duckdb postgresql mysql trino clickhouse snowflake".split(),
+    "generic-postgresql",
+    "generic-sqlite",
+)
+def test_so_is_one_with_punctuation(warehouse, request):
+    names = ["a$v2", "a%v2", "a (50%) v.2", "a（v2）"]
+    # The tests' own SQL cannot make these there.
+    names += [] if warehouse.kind in ("clickhouse", "snowflake") else ["a\\v2", "a's"]
+    for name in names:
+        warehouse.create({"id": "integer"}, [], warehouse.quote(name))
+    catalogue = request.getfixturevalue("catalogue")
+    schema = catalogue.search_path()[0]
+    assert [catalogue.find_table(schema, name).name for name in names] == names
+    assert catalogue.listed == []
+
+
+@pytest.mark.engines("hive", "databricks")
+def test_sparks_pattern_matches_any_punctuation(catalogue):
+    """Its metastore takes no such name, so one that it has must match."""
+    assert catalogue.all_tables(catalogue.search_path()[0], "t$1") == ["t_1"]
+
+
 @pytest.mark.engines(*"sqlite duckdb postgresql trino hive databricks snowflake".split())
 def test_so_is_one_in_another_letter_case_where_the_engine_takes_that(catalogue, names):
     assert (catalogue.find_typed(names[1].swapcase()).name, catalogue.listed) == (names[1], [])
@@ -78,17 +103,34 @@ def test_an_exact_name_wins_wherever_it_is_and_an_inexact_one_must_be_alone(ware
     assert catalogue.listed == []
 
 
-def test_many_tables_share_one_list(catalogue, names):
+@pytest.mark.parametrize(("most", "lists"), [(8, 0), (5, 1)])
+def test_only_many_tables_share_one_list(catalogue, names, monkeypatch, most, lists):
+    monkeypatch.setattr("checks.engines.catalogue._MOST_ASKED_BY_NAME", most)
     assert [catalogue.find_typed(name).name for name in names] == names
-    assert len(catalogue.listed) == 1
+    assert len(catalogue.listed) == lists
+
+
+@pytest.mark.engines("duckdb")
+def test_duckdb_describes_listed_tables_at_once_and_again_after_a_write(catalogue, monkeypatch):
+    def columns(name):
+        return [each.name for each in catalogue.columns(TableName("main", name))]
+
+    catalogue.tables("main")
+    assert columns("t_1") == ["id"]
+    with monkeypatch.context() as patch:
+        patch.setattr(catalogue.connection, "execute", None)
+        assert columns("t_2") == ["id"]
+    with catalogue.connection.opened_for_writing() as file:
+        file.execute("ALTER TABLE t_2 ADD note text")
+    assert columns("t_2") == ["id", "note"]
 
 
 def test_letter_case_is_forgiven_but_a_name_is_no_pattern(catalogue, names):
     assert catalogue.find_typed(names[1].swapcase()).name == names[1]
-    with pytest.raises(CheckError, match="There is no table '___'"):
-        catalogue.find_typed("___")
-    with pytest.raises(CheckError, match="There is no table '𠮷'"):
-        catalogue.find_typed("𠮷")
+    schema = catalogue.search_path()[0]
+    for name in ("___", "𠮷", "t%", "t*", "t.1", "t_1$1", "t_1/", "t_1?", "t_1'", "\\", "t\0", ""):
+        with pytest.raises(CheckError, match=re.escape(f"There is no table '{name}'")):
+            catalogue.find_table(schema, name)
 
 
 @pytest.mark.engines("postgresql")

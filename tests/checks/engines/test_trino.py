@@ -80,6 +80,9 @@ def test_partitions_come_from_the_metastore(warehouse):
         (found,), made = recognise(rows.table), profile(rows)
     assert (found.keys, found.is_declared) == ({"partition": "dt=${yyyyMMdd}"}, True)
     assert (made.rows, made.partitions) == (30, ("dt=20260102", "dt=20260131"))
+    source = Source(Address.parse(url))
+    hidden = warehouse.one(row_count(), table="t$partitions", source=source)
+    assert "There is no table" in hidden.message
 
 
 @pytest.fixture

@@ -111,6 +111,8 @@ class IcebergCatalogue(FilesCatalogue):
 
     def tables_named(self, schema: str, name: str) -> list[str] | None:
         """By loading it, which the run does next in any case."""
+        if not name.strip("."):  # In a URL, it would lead to the namespace.
+            return None
         self._listing(self._as_files(TableName(schema, name)))
         return [name]
 

@@ -64,7 +64,8 @@ def test_a_run_lists_no_folder_above_its_table(lake):
     lake.write_arrow("sales/a.parquet", id=[1])
     lake.write_arrow("sales/eu/t/dt=1/a.parquet", id=[1, 2])
     lake.write("b.csv", "id\n1\n2\n3\n")
-    tables = {"sales/a.parquet": 1, "sales/eu/t": 2, "b.csv": 3}
+    lake.write("R&D (2).csv", "id\n1\n")
+    tables = {"R&D (2).csv": 1, "sales/a.parquet": 1, "sales/eu/t": 2, "b.csv": 3}
     in_sql = custom("sql_metric", "SELECT count(*) FROM b.csv")
     with Session({"default": lake.source()}) as session:
         for table, rows in tables.items():

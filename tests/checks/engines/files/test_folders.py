@@ -58,14 +58,23 @@ def test_the_catalogue_lists_files_and_partitions(events):
         assert engine.catalogue.partition_values(table)[0] == {"dt": "2026-01-24", "region": "e/u"}
 
 
-@pytest.mark.parametrize("table", ["orders.csv", "sales/orders.csv", "sales/t"])
+@pytest.mark.parametrize(
+    "table", ["orders.csv", "sales/orders.csv", "sales/t", "R&D [2] 10:00.csv", "订" * 83 + ".csv"]
+)
 def test_a_table_spelt_exactly_is_read_without_listing_a_folder_above(folder, monkeypatch, table):
-    for path in ("orders.csv", "sales/orders.csv", "sales/t/1.csv"):
+    for path in ("orders.csv", "sales/orders.csv", table if "." in table else "sales/t/1.csv"):
         folder.write(path, "n\n1\n")
     listed, listdir = [], os.listdir
     monkeypatch.setattr(os, "listdir", lambda path: listed.append(Path(path)) or listdir(path))
     assert folder.values(row_count(), table=table) == [1]
     assert not {folder.path, folder.path / "sales"} & set(listed)
+
+
+@pytest.mark.parametrize("table", ["订" * 84 + ".csv", "/", "sales/../t.csv"])
+def test_a_name_that_no_file_can_have_is_only_missing(folder, table):
+    for path in ("t.csv", "sales/t.csv"):
+        folder.write(path, "n\n1\n")
+    assert "There is no table" in folder.one(row_count(), table=table).message
 
 
 def test_a_granted_folder_keeps_its_tables_once_it_also_holds_partitions(folder):
