@@ -7,7 +7,7 @@ from functools import partial
 
 import pytest
 
-from benchmarks.features.feature import SERVER, Feature, command, python
+from benchmarks.features.feature import SERVER, Feature, command
 from benchmarks.features.user import User
 from tests.support.clickhouse import ClickHouseWarehouse, running_clickhouse
 from tests.support.clouds import bigquery, databricks, snowflake
@@ -16,18 +16,18 @@ from tests.support.sites import ROOT
 from tests.support.trino import TrinoWarehouse, running_trino
 from tests.support.warehouses import Warehouse
 
-# Its connector reaches Spark only once it is patched, so it cannot be timed through a server.
-_CHECK = """
-import os, pytest, weir
+# Its connector reaches Spark only once it is patched, which each process does as it starts.
+_PATCH = """
+import pytest
 from tests.support.clouds.databricks import speak_to_spark
-speak_to_spark(pytest.MonkeyPatch(), os.environ['SPARK_PORT'])
-assert weir.check('databricks.yaml', {'databricks': os.environ['DATABRICKS']})
+speak_to_spark(pytest.MonkeyPatch(), {port})
 """
 
 
 def _databricks(user: User) -> Warehouse:
     server = user.enter(databricks.running_spark(user.enter(pytest.MonkeyPatch.context())))
-    user.site.environment |= {"SPARK_PORT": str(server.port), "PYTHONPATH": str(ROOT)}
+    (user.folder / "sitecustomize.py").write_text(_PATCH.format(port=server.port))
+    user.restart(PYTHONPATH=f"{user.folder}:{ROOT}")
     return databricks.DatabricksWarehouse(server)
 
 
@@ -77,6 +77,4 @@ def _features(engine: str) -> list[Feature]:
 
 _SERVED = ("generic", "trino", "clickhouse", "snowflake", "bigquery")
 FEATURES = [each for engine in _SERVED for each in _features(engine)]
-ON_DATABRICKS = [
-    replace(python("Check on databricks", "columns", _CHECK), prepare=partial(_start, "databricks"))
-]
+ON_DATABRICKS = _features("databricks")

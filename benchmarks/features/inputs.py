@@ -93,7 +93,7 @@ def make_warehouse(workspace: Workspace, size: Size) -> str:
         f"CREATE TABLE sensors AS SELECT {readings} FROM generate_series(1, 1000) i",
         "ANALYZE trips_copy, sensors",
         *(f"CREATE SCHEMA {name}" for name in ("fleet", "old", "new")),
-        *(f"CREATE TABLE fleet.route_{n} {few}" for n in range(size.tables)),
+        *(f"CREATE TABLE fleet.route_{n} {few}" for n in range(max(size.tables, size.monitored))),
         *(f"CREATE TABLE {s}.t{n} {few}" for s in ("old", "new") for n in range(size.pairs)),
     ]
     with psycopg.connect(url, autocommit=True) as connection:

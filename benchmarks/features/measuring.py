@@ -14,7 +14,8 @@ from benchmarks.race import Cost
 from benchmarks.workspace import Workspace
 from tests.support.namespace import is_isolated, isolated
 
-_LISTS = "rules measures watches lineage paging importers python engines lakes accounts".split()
+_LISTS = """rules gates measures watches lineage paging importers python engines lakes
+accounts""".split()
 SUBJECTS: dict[str, Sequence[Feature]] = {
     name: import_module(f"benchmarks.features.{name}").FEATURES for name in _LISTS
 }

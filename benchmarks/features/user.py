@@ -37,7 +37,7 @@ class User:
 
     def __init__(self, workspace: Workspace, size: inputs.Size) -> None:
         enter = self.enter = workspace.cleanup.enter_context
-        self.size, self._serving = size, ExitStack()
+        self.workspace, self.size, self._serving = workspace, size, ExitStack()
         self.folder = Path(enter(tempfile.TemporaryDirectory()))
         self.warehouse = inputs.make_warehouse(workspace, size)
         inputs.write_files(self.folder, size)
