@@ -30,6 +30,7 @@ OBJECTS, RULES_EACH = 1000, 10
 _STEPS = {"MonitoredObject": 1, "Task": 1, "Rule": RULES_EACH}
 _COPIED = [
     "monitor.TaskInstance",
+    "monitor.RuleState",
     "monitor.Run",
     "monitor.Result",
     "monitor.ObjectDay",

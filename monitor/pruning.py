@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta
 from typing import Any
 
-from django.db.models import Exists, OuterRef
+from django.db.models import Count, Exists, OuterRef
 from django.dispatch import receiver
 
 from checks.run.history import earliest_needed
@@ -18,7 +18,7 @@ from monitor.models import (
     Result,
     Run,
     SchemaComparison,
-    TaskInstance,
+    Task,
 )
 from monitor.rules.rules import checks_of
 from monitor.runs.history import as_stored, points
@@ -32,7 +32,9 @@ def prune_history(before: datetime, **signal: Any) -> None:
     for monitored in MonitoredObject.objects.filter(pk__in=old_runs.values("object")):
         _prune_results(monitored, before)
     delete_gradually(old_runs.exclude(Exists(Result.objects.filter(run=OuterRef("pk")))))
-    delete_gradually(TaskInstance.objects.filter(decided_at__lt=before))
+    for task in Task.objects.annotate(rule_count=Count("rules")):
+        old_instances = task.instances.filter(decided_at__lt=before)
+        delete_gradually(old_instances, dependents_each=task.rule_count)
     delete_gradually(Backfill.objects.filter(created_at__lt=before, runs=None))
 
 

@@ -127,7 +127,7 @@ class Tasks(ProjectViewSet, viewsets.ModelViewSet[Task]):
 class Instances(mixins.ListModelMixin, mixins.RetrieveModelMixin, ProjectViewSet):
     """Newest first."""
 
-    queryset = TaskInstance.objects.select_related("task__project")
+    queryset = TaskInstance.objects.select_related("task__project").prefetch_related("states")
     serializer_class = InstanceSerializer
     project_field = "task__project"
     filterset_fields = ["task", "task__name", "date", "status"]

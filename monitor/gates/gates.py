@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
@@ -20,8 +20,8 @@ from checks.judge.results import Status
 from checks.rules.model import Check
 from checks.time.periods import Unit
 from monitor.gates import pipelines, waivers
-from monitor.models import Result, Rule, Run, Task, TaskInstance
-from monitor.models.gates import RUNNING, SUSPENDED, UNCHECKED, RuleState
+from monitor.models import Result, Rule, RuleState, Run, Task, TaskInstance
+from monitor.models.gates import RUNNING, SUSPENDED, UNCHECKED
 from monitor.rules.rules import checks_of
 from monitor.runs import queueing
 from projects.audit import audit
@@ -52,24 +52,30 @@ def call(task: Task, date: str, attempt: str, user: User | None, now: datetime) 
         new = {"reads_latest": reads_latest, "called_by": user, "created_at": now}
         instance, is_new = task.instances.get_or_create(date=date, attempt=attempt, defaults=new)
         if is_new:
-            instance.rule_states = _start_strong(instance, strong, now) + _suspended(task)
-            _decide(instance, now)
+            states = _start_strong(instance, strong, now) + _suspended(instance)
+            _decide(instance, RuleState.objects.bulk_create(states), now)
     return instance
 
 
 @transaction.atomic
-def settle(instance_id: int, now: datetime) -> dict[int | None, Block]:
-    """Decide the instance if its runs' results allow it. Returns, by rule id, what is blocked."""
+def settle(instance_id: int, now: datetime, ended: Run | None = None) -> dict[int | None, Block]:
+    """Decide the instance if its runs' results allow it. Returns, by rule id, what is blocked.
+
+    A run in the queue holds the gate. Then only the rules of the run that `ended` are looked at.
+    """
     running = TaskInstance.objects.filter(pk=instance_id, status=TaskInstance.Status.RUNNING)
     instance = running.select_for_update().first()
     if instance is None:
         return {}
     task, date = instance.task.name, instance.date_label
     with use_language(instance.task.project.language):
-        instance.rule_states = _with_results(instance, now)
-        _decide(instance, now)
-        blocking = [state for state in instance.rule_states if state.blocks]
-        notified = _already_notified(instance) if blocking else set()
+        unsettled = instance.states.exclude(status=Status.PASS.value)
+        if ended and instance.runs.filter(state=State.QUEUED).exists():
+            _save(states := _with_results(instance, unsettled.filter(run=ended.pk), now))
+        else:
+            _decide(instance, states := _with_results(instance, unsettled, now), now)
+        blocking = [state for state in states if state.blocks]
+        notified = _already_notified(instance, blocking) if blocking else set()
         judged = [state.rule for state in blocking if state.result]
         is_news = not instance.is_running and any(state.rule not in notified for state in blocking)
         if is_news and not Rule.objects.filter(pk__in=judged, suspended=False).exists():
@@ -116,15 +122,29 @@ def _linked(task: Task) -> list[Rule]:
     raise ValidationError(problem.format(task=task, rules=first_few(suspended)))
 
 
-def _suspended(task: Task) -> list[RuleState]:
+def _suspended(instance: TaskInstance) -> list[RuleState]:
     """The suspended strong rules, which the gate would otherwise have waited for."""
-    rules = task.rules.filter(suspended=True).select_related("object").defer("object__columns")
+    rules = instance.task.rules.filter(suspended=True).select_related("object")
     message = _("It is suspended, so it was not checked.")
     return [
-        RuleState(rule.pk, rule.name, str(rule.object), None, status=SUSPENDED, message=message)
-        for rule in rules
+        _state_of(instance, rule, status=SUSPENDED, message=message)
+        for rule in rules.defer("object__columns")
         if rule.is_strong
     ]
+
+
+def _state_of(instance: TaskInstance, rule: Rule, **fields: object) -> RuleState:
+    names = {"rule": rule.pk, "name": rule.name, "object": str(rule.object)}
+    return RuleState(instance=instance, **names, **fields)
+
+
+def _save(states: Sequence[RuleState]) -> None:
+    """Django's `bulk_update` takes far longer."""
+    fields = "status message result is_warning waived_in exceeds_waiver_in".split()
+    ended = [state for state in states if state.status != RUNNING]
+    RuleState.objects.bulk_create(
+        ended, update_conflicts=True, update_fields=fields, unique_fields=["id"]
+    )
 
 
 def _checks(rules: Sequence[Rule]) -> list[Check]:
@@ -143,14 +163,15 @@ def _start_strong(instance: TaskInstance, rules: Sequence[Rule], now: datetime) 
     for some in [*grouped(untimed, lambda rule: rule.object_id).values(), *alone]:
         run = _queue(instance, some, "gates", now)
         states += [
-            RuleState(r.pk, r.name, str(r.object), run.pk, r.release_after_minutes) for r in some
+            _state_of(instance, rule, run=run.pk, release_after_minutes=rule.release_after_minutes)
+            for rule in some
         ]
     return states
 
 
 def _start_weak(instance: TaskInstance, now: datetime) -> None:
     others = instance.task.rules.filter(suspended=False).select_related("object__project")
-    others = others.exclude(pk__in=[state.rule for state in instance.rule_states])
+    others = others.exclude(pk__in=instance.states.values("rule"))
     for some in grouped(others.order_by("object", "pk"), lambda rule: rule.object_id).values():
         _queue(instance, some, "checks", now)
 
@@ -168,14 +189,18 @@ def _queue(instance: TaskInstance, rules: Sequence[Rule], queue: str, now: datet
     )
 
 
-def _with_results(instance: TaskInstance, now: datetime) -> list[RuleState]:
+def _with_results(
+    instance: TaskInstance, asked: QuerySet[RuleState], now: datetime
+) -> list[RuleState]:
+    states, awaited = list(asked), asked.filter(status=RUNNING).values("run")
     # In this order, a run that ends in between cannot seem to have ended with no result.
-    runs = instance.runs.exclude(state=State.DONE).only("instance", "state", "due_at", "started_at")
-    unfinished = {run.pk: _measuring_since(run, now) for run in runs}
-    rows = Result.objects.filter(run__instance=instance)
+    runs = Run.objects.filter(pk__in=awaited).exclude(state=State.DONE)
+    unfinished = {
+        run.pk: _measuring_since(run, now) for run in runs.only("state", "due_at", "started_at")
+    }
+    rows = Result.objects.filter(run__in=awaited)
     read = rows.values_list("rule", "pk", "status", "message", "is_warning")
     found = {row[0]: row[1:] for row in read}
-    states = instance.rule_states
     for state in states:
         if state.status != RUNNING:
             continue
@@ -190,18 +215,19 @@ def _with_results(instance: TaskInstance, now: datetime) -> list[RuleState]:
     return states
 
 
-def _measuring_since(run: Run, now: datetime) -> str | None:
+def _measuring_since(run: Run, now: datetime) -> datetime | None:
     """None unless a live worker has it, and has reached its sources in this attempt."""
     is_alive = run.state == State.RUNNING and run.due_at > now + LEASE - _RENEWED_WITHIN
-    return run.started_at.isoformat() if is_alive and run.started_at else None
+    return run.started_at if is_alive else None
 
 
-def _decide(instance: TaskInstance, now: datetime) -> None:
-    states = instance.rule_states
+def _decide(instance: TaskInstance, states: Sequence[RuleState], now: datetime) -> None:
+    """From the states of all its rules that have not passed. It saves them."""
     running = [state for state in states if state.status == RUNNING]
     if waits := [wait for state in running if (wait := _wait_for(state, now)) > timedelta()]:
         instance.look_at = now + min([_LOOK_AGAIN_AFTER, *waits])
         instance.save()
+        _save(states)
         return
     for state in running:
         state.status = UNCHECKED
@@ -210,12 +236,13 @@ def _decide(instance: TaskInstance, now: datetime) -> None:
         )
     is_blocked = any(state.blocks for state in states)
     instance.status = TaskInstance.Status.BLOCKED if is_blocked else TaskInstance.Status.OPEN
-    instance.rule_states, instance.decided_at, instance.look_at = states, now, None
+    instance.decided_at, instance.look_at = now, None
     instance.save()
+    _save(states)
     if not is_blocked:
         waivers.unused(instance).update(waiver_used_by=instance)
-        _notify_of_suspended(instance, now)
-    if instance.is_released:
+        _notify_of_suspended(instance, [each for each in states if each.status == SUSPENDED], now)
+    if running and not is_blocked:
         news = _(
             "Unchecked data went downstream for {date}: the gate opened before {rules} had ended. "
             "The check goes on, and alerts if it fails."
@@ -231,12 +258,12 @@ def _wait_for(state: RuleState, now: datetime) -> timedelta:
     allowed = timedelta(minutes=state.release_after_minutes)
     if state.started_at is None:
         return max(allowed, _SHORTEST_WAIT)
-    return datetime.fromisoformat(state.started_at) + allowed - now
+    return state.started_at + allowed - now
 
 
-def _notify_of_suspended(instance: TaskInstance, now: datetime) -> None:
+def _notify_of_suspended(instance: TaskInstance, suspended: list[RuleState], now: datetime) -> None:
     """Once for each business day, however often the gate opens."""
-    if not (suspended := instance.rules_in(SUSPENDED)):
+    if not suspended:
         return
     opened = instance.task.instances.filter(status=TaskInstance.Status.OPEN).exclude(pk=instance.pk)
     last = opened.filter(date__startswith=instance.date[:10]).first()
@@ -256,12 +283,13 @@ def _notify(
     pipelines.announce(instance.task, now, suspended, name=name, content=content, path=path)
 
 
-def _already_notified(instance: TaskInstance) -> set[int]:
+def _already_notified(instance: TaskInstance, blocking: Sequence[RuleState]) -> set[int]:
     """The rules that already block this date, in the previous attempt or a concurrent one."""
     others = instance.task.instances.filter(date=instance.date).exclude(pk=instance.pk)
     last = others.filter(pk__lt=instance.pk).exclude(status=TaskInstance.Status.RUNNING).first()
     beside = others.filter(Q(decided_at=None) | Q(decided_at__gt=instance.created_at))
-    states = [s for each in beside.filter(waived_at=None) for s in each.rule_states if s.result]
+    alike = RuleState.objects.filter(rule__in=[state.rule for state in blocking])
+    states = list(alike.filter(instance__in=beside.filter(waived_at=None)).exclude(result=None))
     if last and last.can_be_waived:
-        states += last.rule_states
+        states += alike.filter(instance=last)
     return {state.rule for state in states if state.blocks}

@@ -22,7 +22,7 @@ from projects.web.stale_forms import is_current
 
 
 def _instances(request: ProjectRequest) -> QuerySet[TaskInstance]:
-    return TaskInstance.objects.filter(task__project=request.project).select_related("task")
+    return TaskInstance.objects.filter(task__project=request.project).listed()
 
 
 @project_view()
@@ -33,7 +33,7 @@ def task_list(request: ProjectRequest) -> HttpResponse:
         rule_count=Count("rules", filter=Q(rules__suspended=False)), newest=Subquery(newest)
     )
     page = page_of(request, rows.order_by("name"))
-    latest = TaskInstance.objects.in_bulk([task.newest for task in page if task.newest])
+    latest = _instances(request).in_bulk([task.newest for task in page if task.newest])
     tasks = [(task, latest.get(task.newest)) for task in page]
     return render(request, "monitor/tasks.html", {"page": page, "tasks": tasks, "search": search})
 
@@ -48,7 +48,7 @@ def task_page(request: ProjectRequest, pk: int) -> HttpResponse:
         "suspended": first_few(list(suspended.values_list("name", flat=True))),
         "rules": page_of(request, task.rules.select_related("object"), key="rules"),
         "has_active_rule": task.rules.filter(suspended=False).exists(),
-        "page": page_of(request, task.instances.all()),
+        "page": page_of(request, _instances(request).filter(task=task)),
         "command": f"export WEIR_URL={public_url('')}\nexport WEIR_TOKEN=...\n{command}",
     }
     return render(request, "monitor/task.html", context)
@@ -112,12 +112,12 @@ def instance_page(request: ProjectRequest, pk: int) -> HttpResponse:
             gates.waive(instance, form.cleaned_data["reason"], request.user, timezone.now())
             messages.success(request, _("The block is waived. Run the pipeline's step again."))
             return redirect(instance)
+    states = sorted(instance.rule_states, key=lambda s: (not s.blocks, s.status == "pass"))
+    runs = instance.runs.select_related("object").defer("statements", "object__columns")
     context = {
         "instance": instance,
-        "rule_states": sorted(
-            instance.rule_states, key=lambda s: (not s.blocks, s.status == "pass")
-        ),
-        "runs": instance.runs.select_related("object").defer("statements").order_by("pk"),
+        "rule_states": page_of(request, states, key="rules"),
+        "runs": page_of(request, runs.order_by("pk"), key="runs"),
         "form": form,
     }
     return render(request, "monitor/instance.html", context)

@@ -9,8 +9,7 @@ from django.db.models import QuerySet
 from checks.judge.alarms import Condition
 from checks.judge.results import Status
 from checks.rules.model import Rule
-from monitor.models import Result, TaskInstance
-from monitor.models.gates import RuleState
+from monitor.models import Result, RuleState, TaskInstance
 
 # Counts in a result's details, each of which can grow while its value does not.
 _COUNTS = ("late_rows", "rows_without_time", "changed", "missing", "extra", "duplicated")
@@ -25,11 +24,11 @@ def unused(instance: TaskInstance) -> QuerySet[TaskInstance]:
 def apply(instance: TaskInstance, failed: Sequence[RuleState]) -> None:
     """Note on each failed rule the waiver that covers it, or else one that falls short."""
     by_rule = {state.rule: state for state in failed}
+    waived = RuleState.objects.filter(instance__in=unused(instance), rule__in=by_rule)
     pairs = [
-        (waived.pk, seen, by_rule[seen.rule])
-        for waived in (unused(instance) if failed else ())
-        for seen in waived.rule_states
-        if seen.blocks and seen.rule in by_rule
+        (seen.instance_id, seen, by_rule[seen.rule])
+        for seen in waived.order_by("-instance")
+        if seen.blocks
     ]
     ids = {state.result for _waived, *states in pairs for state in states if state.result}
     results: dict[int | None, Result] = Result.objects.in_bulk(ids)

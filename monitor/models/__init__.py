@@ -6,7 +6,7 @@
 from monitor.models.backfills import Backfill
 from monitor.models.backtests import Backtest
 from monitor.models.comparisons import DataExport, KeptFile, SchemaComparison
-from monitor.models.gates import TaskInstance
+from monitor.models.gates import RuleState, TaskInstance
 from monitor.models.insights import Lookup, Profile
 from monitor.models.lineage import LineageNode, ViewScan
 from monitor.models.objects import Inspection, MonitoredObject, Partition

@@ -1,7 +1,8 @@
 """The calls to a task's gate, and what decided each."""
 
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from datetime import datetime
+from functools import cached_property
+from typing import Self
 
 from django.db import models
 from django.utils.translation import gettext as _
@@ -16,42 +17,12 @@ from projects.models import User
 RUNNING, UNCHECKED, SUSPENDED = "running", "unchecked", "suspended"
 
 
-@dataclass
-class RuleState:
-    """Where one strong rule stands in a task instance. Its fields are the keys of stored JSON."""
-
-    rule: int
-    name: str
-    object: str
-    # None for a suspended rule.
-    run: int | None
-    release_after_minutes: int | None = None
-    # When its run's current attempt began to measure, from which those minutes count.
-    started_at: str | None = None
-    # The blocked instance whose waiver covers this failure, or else whose waiver falls short of it.
-    waived_in: int | None = None
-    exceeds_waiver_in: int | None = None
-    status: str = RUNNING
-    message: str = ""
-    result: int | None = None
-    is_warning: bool = False
-
-    @property
-    def fails(self) -> bool:
-        """A warning is no failure to a gate."""
-        has_ended = self.status not in (RUNNING, UNCHECKED, SUSPENDED)
-        return has_ended and Status(self.status).fails and not self.is_warning
-
-    @property
-    def blocks(self) -> bool:
-        return self.fails and not self.waived_in
-
-    @property
-    def is_waived(self) -> bool:
-        return self.fails and bool(self.waived_in)
-
-    def __str__(self) -> str:
-        return _("{name} on {object}").format(name=self.name, object=self.object)
+class TaskInstanceQuerySet(models.QuerySet["TaskInstance"]):
+    def listed(self) -> Self:
+        """With what it takes to say what held each."""
+        states = RuleState.objects.exclude(status=Status.PASS.value)
+        prefetch = models.Prefetch("states", states, to_attr="not_passed")
+        return self.select_related("task").prefetch_related(prefetch)
 
 
 class TaskInstance(models.Model):
@@ -71,8 +42,6 @@ class TaskInstance(models.Model):
     created_at = models.DateTimeField()
 
     status = models.CharField(max_length=10, choices=Status, default=Status.RUNNING)
-    # Once it is decided, these stay as they were then.
-    stored_states = models.JSONField(default=list)
     decided_at = models.DateTimeField(null=True)
     # When the tick should look at it; never, once it is decided.
     look_at = models.DateTimeField(null=True, db_index=True)
@@ -81,6 +50,8 @@ class TaskInstance(models.Model):
     waived_at = models.DateTimeField(null=True)
     waiver_reason = models.TextField(blank=True)
     waiver_used_by = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
+
+    objects = TaskInstanceQuerySet.as_manager()
 
     class Meta:
         ordering = ["-id"]
@@ -99,19 +70,20 @@ class TaskInstance(models.Model):
         return self.task.project.url_of("instance", self.pk)
 
     @property
-    def rule_states(self) -> list[RuleState]:
-        return [RuleState(**each) for each in self.stored_states]
+    def rule_states(self) -> list["RuleState"]:
+        models.prefetch_related_objects([self], "states")
+        return list(self.states.all())
 
-    @rule_states.setter
-    def rule_states(self, states: Sequence[RuleState]) -> None:
-        self.stored_states = [asdict(state) for state in states]
+    @cached_property
+    def not_passed(self) -> list["RuleState"]:
+        return [state for state in self.rule_states if state.status != Status.PASS]
 
     @property
     def date_label(self) -> str:
         return self.date.replace("T", " ")[:16]
 
-    def rules_in(self, status: str) -> list[RuleState]:
-        return [state for state in self.rule_states if state.status == status]
+    def rules_in(self, status: str) -> list["RuleState"]:
+        return [state for state in self.not_passed if state.status == status]
 
     @property
     def is_open(self) -> bool:
@@ -128,7 +100,7 @@ class TaskInstance(models.Model):
 
     @property
     def opened_by_waiver(self) -> bool:
-        return self.is_open and any(state.is_waived for state in self.rule_states)
+        return self.is_open and any(state.is_waived for state in self.not_passed)
 
     @property
     def can_be_waived(self) -> bool:
@@ -147,13 +119,13 @@ class TaskInstance(models.Model):
         """Its summary, unless it has been waived since."""
         if not self.waived_at:
             return self.summary
-        blocking = [state for state in self.rule_states if state.blocks]
+        blocking = [state for state in self.not_passed if state.blocks]
         return _("Waived: {rules}.").format(rules=first_few(blocking))
 
     @property
     def summary(self) -> str:
         """What held it, in a sentence or two."""
-        states = self.rule_states
+        states = self.not_passed
         parts = {
             _("Blocked by {rules}."): [state for state in states if state.blocks],
             _("Warnings: {rules}."): [state for state in states if state.is_warning],
@@ -168,4 +140,55 @@ class TaskInstance(models.Model):
         said = " ".join(
             words.format(rules=first_few(some)) for words, some in parts.items() if some
         )
-        return said or (_("No strong rule failed.") if states else _("It has only weak rules."))
+        return said or (
+            _("No strong rule failed.") if self.states.exists() else _("It has only weak rules.")
+        )
+
+
+class RuleState(models.Model):
+    """Where one strong rule stands in a task instance. Once that is decided, it stays as it is.
+
+    Its ids are no foreign keys, since it outlives what they name.
+    """
+
+    instance = models.ForeignKey(TaskInstance, models.CASCADE, "states", db_index=False)
+    rule = models.BigIntegerField()
+    name = models.TextField()
+    object = models.TextField()
+    # None for a suspended rule.
+    run = models.BigIntegerField(null=True)
+    release_after_minutes = models.PositiveIntegerField(null=True)
+    # The blocked instance whose waiver covers this failure, or else whose waiver falls short of it.
+    waived_in = models.BigIntegerField(null=True)
+    exceeds_waiver_in = models.BigIntegerField(null=True)
+    status = models.CharField(max_length=10, default=RUNNING)
+    message = models.TextField(blank=True)
+    result = models.BigIntegerField(null=True)
+    is_warning = models.BooleanField(default=False)
+
+    # When its run's current attempt began to measure, from which those minutes count.
+    started_at: datetime | None = None
+
+    class Meta:
+        ordering = ["id"]
+        indexes = [
+            models.Index(fields=["instance", "run"], name="states_of_run"),
+            models.Index(fields=["instance", "rule"], name="states_of_rule"),
+        ]
+
+    def __str__(self) -> str:
+        return _("{name} on {object}").format(name=self.name, object=self.object)
+
+    @property
+    def fails(self) -> bool:
+        """A warning is no failure to a gate."""
+        has_ended = self.status not in (RUNNING, UNCHECKED, SUSPENDED)
+        return has_ended and Status(self.status).fails and not self.is_warning
+
+    @property
+    def blocks(self) -> bool:
+        return self.fails and not self.waived_in
+
+    @property
+    def is_waived(self) -> bool:
+        return self.fails and bool(self.waived_in)

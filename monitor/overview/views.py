@@ -43,7 +43,7 @@ def overview(request: ProjectRequest) -> HttpResponse:
     # The line for a source that is down speaks for its rules.
     down = [each.target for each in project.incidents.open().filter(is_down=True)]
     errors = rules.filter(status=Status.ERROR).exclude(object__source__in=down)
-    instances = TaskInstance.objects.filter(task__project=project).select_related("task")
+    instances = TaskInstance.objects.filter(task__project=project).listed()
     runs = project.runs.select_related("object").defer("statements", "object__columns")
     context = {
         "has_source": project.grants.exists(),

@@ -48,7 +48,7 @@ def finish_runs(attempts: Sequence[Attempt], now: datetime) -> int:
             active = {each: row for each, row, is_suspended in counted if not is_suspended}
             scored += [(run.object, row) for row in active.values()]
             # The gate comes before the alerts, which say what a failure blocks.
-            blocks = gates.settle(run.instance_id, now) if run.instance_id else {}
+            blocks = gates.settle(run.instance_id, now, run) if run.instance_id else {}
             found = [
                 findings.completed(drafts[each], row, blocks.get(row.rule_id))
                 for each, row in active.items()

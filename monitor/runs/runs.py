@@ -52,6 +52,6 @@ def cancel_run(run: Run, now: datetime) -> None:
         gettext_noop("cancelled a run of"), run.project, run.object, f"run:{run.pk}", run=run.pk
     )
     if run.instance_id:
-        gates.settle(run.instance_id, now)
+        gates.settle(run.instance_id, now, run)
     if run.range_id:
         backfills.advance(run.range_id, now)

@@ -2,8 +2,9 @@ from pathlib import Path
 
 import pytest
 
-from monitor.models import Run, TaskInstance
+from monitor.models import RuleState, Run, TaskInstance
 from projects.jobs.jobs import LEASE
+from projects.web.pages import PAGE_SIZE
 from tests.support.console import Api, begin, member, signed_in, tick, work, work_on
 from tests.support.gates import BAD, GOOD, add_unique
 
@@ -187,6 +188,50 @@ def test_a_slow_rule_does_not_release_a_fast_one_that_fails(add_rule, gate, cloc
     tick()
 
     assert [each["status"] for each in gate(409)["rules"]] == ["alarm", "unchecked"]
+
+
+def test_a_runs_end_reads_only_its_own_rules_while_others_are_queued(add_rule, gate, monkeypatch):
+    for number in range(4):  # A time limit gives each a run of its own.
+        add_rule(f"filled {number}", task="load", release_after_minutes=5)
+    runs = [each["run"] for each in gate(503)["rules"]]
+    work_on(runs[0])
+
+    read, from_db = [], RuleState.from_db
+    with monkeypatch.context() as patch:
+        patch.setattr(RuleState, "from_db", lambda *row: read.append(from_db(*row)) or read[-1])
+        work_on(runs[1])
+
+    assert [state.name for state in read] == ["filled 1"]
+    waiting = gate(503)
+    assert [each["status"] for each in waiting["rules"]] == ["alarm"] * 2 + ["running"] * 2
+    assert waiting["message"].startswith("Blocked by filled 0 on main.orders, filled 1 on")
+
+
+def test_rules_in_several_runs_each_alert_of_the_block_and_are_waived_together(
+    api, add_rule, gate, checked, hook, receiver
+):
+    for number in range(3):
+        add_rule(f"filled {number}", task="load", release_after_minutes=5, notify=[hook])
+    blocked = checked(409)
+    assert ["blocked" in each["content"] for each in receiver.messages] == [True] * 3
+
+    api.post(f"instances/{blocked['id']}/waive/", 200, reason="Known")
+    assert [each["waived"] for each in checked(200, attempt="2")["rules"]] == [True] * 3
+    assert len(receiver.messages) == 3
+
+
+def test_an_instances_page_turns_through_its_rules_with_those_that_block_first(
+    add_rule, checked, pages
+):
+    for number in range(PAGE_SIZE):
+        add_rule(f"rows {number}", template="row_count", alarm="value < 0", task="load")
+    add_rule(task="load")
+    path = f"/p/shop/tasks/instances/{checked(409)['id']}/"
+
+    first, second = pages.get(path).text, pages.get(f"{path}?rules=2").text
+    assert ">email filled<" in first
+    assert f">rows {PAGE_SIZE - 1}<" not in first
+    assert f">rows {PAGE_SIZE - 1}<" in second
 
 
 def test_another_strong_rule_still_blocks_a_release(add_rule, gate, clock, hook, receiver):
