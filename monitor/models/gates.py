@@ -1,10 +1,10 @@
 """The calls to a task's gate, and what decided each."""
 
 from datetime import datetime
-from functools import cached_property
 from typing import Self
 
 from django.db import models
+from django.utils.functional import cached_property
 from django.utils.translation import gettext as _
 from django.utils.translation import pgettext_lazy
 
@@ -74,7 +74,7 @@ class TaskInstance(models.Model):
         models.prefetch_related_objects([self], "states")
         return list(self.states.all())
 
-    @cached_property
+    @cached_property  # Django's own, or `listed` could not fill it.
     def not_passed(self) -> list["RuleState"]:
         return [state for state in self.rule_states if state.status != Status.PASS]
 

@@ -1,6 +1,8 @@
 from pathlib import Path
 
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
 from monitor.models import RuleState, Run, TaskInstance
 from projects.jobs.jobs import LEASE
@@ -232,6 +234,17 @@ def test_an_instances_page_turns_through_its_rules_with_those_that_block_first(
     assert ">email filled<" in first
     assert f">rows {PAGE_SIZE - 1}<" not in first
     assert f">rows {PAGE_SIZE - 1}<" in second
+
+
+@pytest.mark.parametrize("path", ["", "tasks/instances/"])
+def test_a_list_reads_the_rules_of_all_its_instances_at_once(add_rule, checked, pages, path):
+    add_rule(task="load")
+    for day in (BAD, "2026-01-01", "2026-01-02"):
+        checked(409, day)
+
+    with CaptureQueriesContext(connection) as queries:
+        assert pages.get(f"/p/shop/{path}").text.count("Blocked by email filled") == 3
+    assert sum("monitor_rulestate" in each["sql"] for each in queries) == 1
 
 
 def test_another_strong_rule_still_blocks_a_release(add_rule, gate, clock, hook, receiver):
