@@ -9,7 +9,7 @@ from pathlib import Path
 
 from django.apps import apps
 from django.core.management.color import no_style
-from django.db import DEFAULT_DB_ALIAS, connection, connections, transaction
+from django.db import DEFAULT_DB_ALIAS, connection, connections, router, transaction
 from django.db.models import AutoField, Model
 from django.utils.translation import gettext_noop
 
@@ -52,7 +52,8 @@ def restore(file: Path, *, replace: bool) -> None:
     ):
         if User._meta.db_table not in connections[_BACKUP].introspection.table_names():
             raise InputError(f"{file} is not a backup of Weir.")
-        migrate(_BACKUP)
+        with _routed_to_backup():
+            migrate(_BACKUP)
         with _attached(), transaction.atomic():
             _copy(_BACKUP, DEFAULT_DB_ALIAS)
             audit.record([AuditEntry(action=gettext_noop("restored the backup"), name=file.name)])
@@ -67,6 +68,23 @@ def _opened(file: Path) -> Iterator[None]:
     finally:
         connections[_BACKUP].close()
         del connections[_BACKUP], connections.settings[_BACKUP]
+
+
+class _BackupRouter:
+    def db_for_read(self, model: type[Model], **hints: object) -> str:
+        return _BACKUP
+
+    db_for_write = db_for_read
+
+
+@contextmanager
+def _routed_to_backup() -> Iterator[None]:
+    """Or a migration that names no database would read and change the live store."""
+    router.routers.append(_BackupRouter())
+    try:
+        yield
+    finally:
+        router.routers.pop()
 
 
 @contextmanager

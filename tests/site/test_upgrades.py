@@ -2,13 +2,45 @@
 
 import gzip
 import json
+import sqlite3
+from contextlib import closing
 
 import pytest
 
 from tests.support.releases import RELEASES, lists, site_with_warehouse
+from tests.support.sites import Site
+
+each_release = pytest.mark.parametrize("kept", sorted(RELEASES.iterdir()), ids=lambda f: f.name)
 
 
-@pytest.mark.parametrize("kept", sorted(RELEASES.iterdir()), ids=lambda folder: folder.name)
+def rows_of(site):
+    with closing(sqlite3.connect(site.folder / "home/weir.sqlite3")) as store:
+        tables = store.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall()
+        store.row_factory = sqlite3.Row
+        return {
+            table: [dict(row) for row in store.execute(f"SELECT * FROM {table} ORDER BY rowid")]
+            for (table,) in tables
+            if table.startswith(("monitor_", "alerts_"))
+        }
+
+
+@each_release
+def test_an_earlier_backup_is_restored_as_its_store_would_be_upgraded(tmp_path, kept):
+    store = gzip.decompress((kept / "store.sqlite3.gz").read_bytes())
+    for name in ("old.backup", "upgraded/home/weir.sqlite3", "restored/home/weir.sqlite3"):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_bytes(store)
+    upgraded, restored = (Site(tmp_path / name) for name in ("upgraded", "restored"))
+
+    upgraded.weir("migrate").check_returncode()
+    restored.weir("migrate").check_returncode()
+    restored.weir("restore", tmp_path / "old.backup", "--replace").check_returncode()
+
+    assert rows_of(upgraded)["monitor_rulestate"]
+    assert rows_of(restored) == rows_of(upgraded)
+
+
+@each_release
 def test_an_earlier_store_and_rule_file_open_whole(tmp_path, kept):
     site = site_with_warehouse(tmp_path)
     (tmp_path / "home").mkdir()
