@@ -100,6 +100,9 @@ def waive(instance: TaskInstance, reason: str, user: User, now: datetime) -> Non
     if not blocked.filter(waived_at=None).update(**waiver):
         raise ValidationError(_("Only a blocked instance can be waived, and only once."))
     instance.refresh_from_db()
+    beside = instance.task.instances.filter(date=instance.date, decided_at=None)
+    for pk in list(beside.values_list("pk", flat=True)):
+        settle(pk, now)
     waived = [Rule(pk=state.rule).subject for state in instance.rule_states]
     incidents.waive(instance.task.project, waived, Block(instance.task.name, instance.date_label))
     action, subject = gettext_noop("waived the block of"), f"instance:{instance.pk}"

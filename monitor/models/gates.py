@@ -22,7 +22,9 @@ class TaskInstanceQuerySet(models.QuerySet["TaskInstance"]):
         """With what it takes to say what held each."""
         states = RuleState.objects.exclude(status=Status.PASS.value)
         prefetch = models.Prefetch("states", states, to_attr="not_passed")
-        return self.select_related("task").prefetch_related(prefetch)
+        has_any = models.Exists(RuleState.objects.filter(instance=models.OuterRef("pk")))
+        rows = self.select_related("task").prefetch_related(prefetch)
+        return rows.annotate(has_strong_rules=has_any)
 
 
 class TaskInstance(models.Model):
@@ -77,6 +79,10 @@ class TaskInstance(models.Model):
     @cached_property  # Django's own, or `listed` could not fill it.
     def not_passed(self) -> list["RuleState"]:
         return [state for state in self.rule_states if state.status != Status.PASS]
+
+    @cached_property
+    def has_strong_rules(self) -> bool:
+        return self.states.exists()
 
     @property
     def date_label(self) -> str:
@@ -141,7 +147,7 @@ class TaskInstance(models.Model):
             words.format(rules=first_few(some)) for words, some in parts.items() if some
         )
         return said or (
-            _("No strong rule failed.") if self.states.exists() else _("It has only weak rules.")
+            _("No strong rule failed.") if self.has_strong_rules else _("It has only weak rules.")
         )
 
 

@@ -241,10 +241,30 @@ def test_a_list_reads_the_rules_of_all_its_instances_at_once(add_rule, checked, 
     add_rule(task="load")
     for day in (BAD, "2026-01-01", "2026-01-02"):
         checked(409, day)
+    checked(200, GOOD)
 
     with CaptureQueriesContext(connection) as queries:
         assert pages.get(f"/p/shop/{path}").text.count("Blocked by email filled") == 3
-    assert sum("monitor_rulestate" in each["sql"] for each in queries) == 1
+    reads = [each["sql"] for each in queries if 'FROM "monitor_rulestate" WHERE' in each["sql"]]
+    assert len(reads) == 1
+
+
+def test_a_waiver_reaches_a_running_attempt_at_once_so_a_worse_failure_alerts(
+    api, add_rule, gate, checked, hook, receiver, shop
+):
+    add_rule(task="load", release_after_minutes=5, notify=[hook])
+    add_unique(add_rule, release_after_minutes=5)
+    first = checked(409)
+    work_on(gate(503, attempt="2")["rules"][0]["run"])
+
+    api.post(f"instances/{first['id']}/waive/", 200, reason="Known")
+    assert gate(503, attempt="2")["rules"][0]["waived"]
+
+    shop.execute("UPDATE orders SET email = NULL")
+    for each in gate(503, attempt="3")["rules"]:
+        work_on(each["run"])
+    work()
+    assert ["blocked" in each["content"] for each in receiver.messages] == [True, True]
 
 
 def test_another_strong_rule_still_blocks_a_release(add_rule, gate, clock, hook, receiver):
