@@ -25,12 +25,18 @@ from checks.time.partitions import Partition
 
 _NAME_PART = r'"(?:[^"]|"")+"|`[^`]+`|[^."`]+'
 _DOTTED_NAME = re.compile(rf"(?:{_NAME_PART})(?:\.(?:{_NAME_PART})){{0,2}}")
-# Runs on more tables than this share one list of their schema, which is cheaper than asking.
+# Where lists are shared, one list of the schema serves for the names after these.
 _MOST_ASKED_BY_NAME = 25
 # What some drivers cannot send.
 _NOT_TEXT = re.compile(r"[\0\ud800-\udfff]")
 # All of ASCII's but - and _. In a pattern or a URL, it may stand for something else.
 PUNCTUATION = re.compile(r"[!-,./:-@\[-^`{-~]")
+# Trino and Athena answer to these names with facts about another table. No list has them.
+METADATA_TABLE = re.compile(
+    r"\$(data|files|history|(all_)?entries|(all_)?manifests|materialized_view_storage"
+    r"|metadata_log_entries|partitions|properties|refs|snapshots|timeline|transactions)$",
+    re.IGNORECASE,
+)
 
 # The new name of each of these columns.
 Renamer = Callable[[Sequence[str]], Mapping[str, str]]
@@ -64,6 +70,9 @@ class Catalogue(ABC):
 
     # The longest name that a new table can have, if there is a limit.
     max_name_bytes: ClassVar[int | None] = None
+
+    # Whether asking for one table goes through them all, so that many names must share a list.
+    is_unindexed: ClassVar[bool] = False
 
     def __init__(self, connection: Connection, dialect: Dialect, catalog: str = "") -> None:
         self.connection, self.dialect, self.catalog = connection, dialect, catalog
@@ -210,7 +219,8 @@ class Catalogue(ABC):
                 _("A new table's name can be {most} bytes long at most.").format(most=most)
             )
         schema = self._find_schema(next(iter(schemas or self.search_path()), ""))
-        alike = [each for each in self.all_tables(schema) if each.casefold() == name.casefold()]
+        there = self._ask_for(schema, name) or self.all_tables(schema)
+        alike = [each for each in there if each.casefold() == name.casefold()]
         found = match_name(name, alike or [name], what="table", where=schema)
         return TableName(schema, found), bool(alike)
 
@@ -238,22 +248,25 @@ class Catalogue(ABC):
 
     def _homes_by_name(self, schemas: Sequence[str], name: str) -> dict[str, str]:
         """`_homes_among` for the tables that the name may mean. Empty if a list is needed."""
-        asked = self._asked_by_name
+        asked, may_share = self._asked_by_name, self.is_unindexed or self.source.shares_lists
         homes: dict[str, str] = {}
         for schema in schemas:
             if (schema, name) not in asked:
-                if schema in self._tables or len(asked) >= _MOST_ASKED_BY_NAME:
+                if schema in self._tables or (may_share and len(asked) >= _MOST_ASKED_BY_NAME):
                     return {}
-                asked[schema, name] = None
-                if name and not _NOT_TEXT.search(name):
-                    with unless_refused():  # The database's encoding may lack its letters.
-                        asked[schema, name] = self.tables_named(schema, name)
+                asked[schema, name] = self._ask_for(schema, name)
             if (found := asked[schema, name]) is None:
                 return {}
             homes = dict.fromkeys(found, schema) | homes
             if name in homes:
                 break
         return homes
+
+    def _ask_for(self, schema: str, name: str) -> list[str] | None:
+        if name and not _NOT_TEXT.search(name):
+            with unless_refused():  # The database's encoding may lack its letters.
+                return self.tables_named(schema, name)
+        return None
 
     def _homes_among(self, schemas: tuple[str, ...]) -> dict[str, str]:
         """The first of the schemas that has each table."""

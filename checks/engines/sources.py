@@ -88,6 +88,8 @@ class Source:
     is_writable: bool = False
     # Whether this very connection may write. Only a results table is reached so, and no rule.
     is_for_export: bool = False
+    # Whether many tables may be found in one list of their schema. A run asks for each by name.
+    shares_lists: bool = False
     # Whether it failed its last self-test, so that each connection must take it again.
     is_suspect: bool = False
     # Its tables by full name, if it is made of frames in memory.

@@ -93,7 +93,7 @@ def _create(engine: Engine, table: TableName) -> None:
         raise
     except CheckError:
         # Another export may have been quicker.
-        if table.name not in engine.catalogue.all_tables(table.schema):
+        if table.name not in engine.catalogue.all_tables(table.schema, table.name):
             raise
 
 

@@ -50,6 +50,9 @@ def memory_limits() -> MemoryLimits:
 class Reader:
     """Reads a project's sources. It can write to none before `allow_writing`."""
 
+    # For work that is no run, and may name many tables.
+    shares_lists = False
+
     def __init__(self, project: Project, cancelled: threading.Event | None = None) -> None:
         self.project, self.cancelled = project, cancelled or stopping
         # A job's fields, written with each renewal of its lease.
@@ -67,7 +70,9 @@ class Reader:
     def source(self, name: str) -> sources.Source:
         """Its secret is opened only when it is used."""
         grant = self.grants[name]
-        return grant.source.opened_to(grant.schemas, is_writable=grant.writable and self._may_write)
+        is_writable = grant.writable and self._may_write
+        source = grant.source.opened_to(grant.schemas, is_writable=is_writable)
+        return replace(source, shares_lists=self.shares_lists)
 
     def read(
         self, read: Callable[Concatenate[Session, P], T], *arguments: P.args, **keywords: P.kwargs
@@ -115,6 +120,8 @@ class Reader:
 
 class ImpatientReader(Reader):
     """No statement runs for long, and after one has timed out no other is tried."""
+
+    shares_lists = True
 
     def __init__(
         self, project: Project, most_seconds: int, cancelled: threading.Event | None = None

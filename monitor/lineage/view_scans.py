@@ -38,6 +38,7 @@ def request_if_old(monitored: MonitoredObject, now: datetime) -> None:
 
 
 def execute(job: ViewScan, reader: Reader) -> None:
+    reader.shares_lists = True
     granted, found, left = storable(
         list(reader.read(reads.views, job.source, job.schemas_left, _TURN_SECONDS))
     )

@@ -43,6 +43,7 @@ _HAS_PLAIN_STATISTICS = (Kind.TEXT, Kind.INTEGER, Kind.DATE, Kind.BOOLEAN)
 class DuckDBCatalogue(Catalogue):
     connection: DuckDBConnection
     system_schemas = frozenset({"information_schema", "pg_catalog"})
+    is_unindexed = True
 
     @property
     def database_name(self) -> str:

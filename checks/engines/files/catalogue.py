@@ -11,7 +11,7 @@ from pathlib import Path
 from sqlglot import exp
 
 from checks.base.columns import ColumnInfo, Kind
-from checks.base.errors import CheckError
+from checks.base.errors import CheckError, unless_refused
 from checks.base.language import ngettext
 from checks.engines.catalogue import Renamer, TableName
 from checks.engines.duckdb.catalogue import DuckDBCatalogue
@@ -51,6 +51,7 @@ class FilesCatalogue(DuckDBCatalogue):
 
     connection: FolderConnection
     system_schemas = frozenset[str]()
+    is_unindexed = False
 
     def __init__(self, connection: FolderConnection) -> None:
         super().__init__(connection, DuckDBDialect())
@@ -221,6 +222,17 @@ class FolderCatalogue(FilesCatalogue):
 
     def find_typed(self, typed: str) -> TableName:
         return self.find_table(typed)
+
+    def place_table(self, typed: str) -> tuple[TableName, bool]:
+        *schemas, _name = self._new_name(typed)
+        table = TableName(next(iter(schemas), TOP_SCHEMA), typed)
+        with unless_refused():
+            if self._found(typed) == FileTable(table.schema, typed.removesuffix("/")):
+                return table, True
+        return self._place_by_list(typed)
+
+    def _place_by_list(self, typed: str) -> tuple[TableName, bool]:
+        return super().place_table(typed)
 
     def _new_name(self, typed: str) -> list[str]:
         top, _slash, below = typed.partition("/")

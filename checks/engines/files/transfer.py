@@ -12,7 +12,7 @@ from checks.engines.catalogue import TableName
 from checks.engines.duckdb.transfer import DuckDBTransfer
 from checks.engines.files.catalogue import FolderCatalogue
 from checks.engines.files.paths import is_hidden
-from checks.engines.files.table_formats import table_format
+from checks.engines.files.table_formats import format_around, table_format
 from checks.engines.staging.database import Held, Loaded, Staging, quoted
 from checks.engines.staging.files import write_file
 from checks.sql.build import Sql
@@ -56,11 +56,10 @@ class FolderTransfer(DuckDBTransfer):
         is_inside = path.parent.resolve() == path.parent and path.is_relative_to(root)
         if not is_inside or name.startswith("/") or any(map(is_hidden, steps)):
             raise CheckError(_("{table} is not a path within this folder.").format(table=name))
-        for folder in PurePosixPath(name).parents:
-            if table_format(root / folder):
-                raise CheckError(
-                    _("Weir does not write into {folder}, which has a log of its files.").format(
-                        folder=folder
-                    )
-                )
+        with self.catalogue.connection.reading():
+            for inner in (path, *path.parents)[: len(steps)]:
+                # Only a folder that gains an entry is listed, as those above may be large.
+                if format_around(inner) if inner.is_dir() else table_format(inner.parent):
+                    problem = _("Weir does not write into {folder}, which has a log of its files.")
+                    raise CheckError(problem.format(folder=inner.parent.relative_to(root)))
         return path

@@ -16,7 +16,7 @@ from sqlglot import exp
 from checks.base.columns import ColumnInfo, Kind
 from checks.base.errors import CheckError
 from checks.base.language import _
-from checks.engines.catalogue import PUNCTUATION, Catalogue, TableName
+from checks.engines.catalogue import METADATA_TABLE, PUNCTUATION, Catalogue, TableName
 from checks.engines.generic.connection import GenericConnection
 from checks.sql import build
 from checks.sql.build import Sql
@@ -83,10 +83,13 @@ class GenericCatalogue(Catalogue):
 
         # Some dialects from other packages write the name into SQL as it is.
         is_quoted = type(self._sqlalchemy).__module__.startswith("sqlalchemy.dialects.")
-        if (PUNCTUATION.search(name) and not is_quoted) or not has(name):
+        if is_quoted or not PUNCTUATION.search(name):
+            if not has(name):
+                return None
+            if not has(name.swapcase()):
+                return [name]
+        elif METADATA_TABLE.search(name):
             return None
-        if not has(name.swapcase()):
-            return [name]
         names = {"schema": self.dialect.quoted(schema), "name": self.dialect.quoted(name)}
         return self.first_column(self.connection.family.spelling_query.format(**names)) or None
 

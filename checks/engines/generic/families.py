@@ -35,7 +35,7 @@ class Family:
     collations: tuple[str, ...] = ()
     # The schema in which a table is looked for.
     schema_query: str = "SELECT current_schema()"
-    # A table's name as it is stored, if the server overlooks letter case.
+    # A table's name as it is stored, which may be in another letter case.
     spelling_query: str = (
         "SELECT TABLE_NAME FROM INFORMATION_SCHEMA.TABLES "
         "WHERE TABLE_SCHEMA = {schema} AND TABLE_NAME = {name}"

@@ -62,7 +62,7 @@ class MySQLTransfer(BulkTransfer):
         """Filled under another name, since CREATE TABLE cannot be rolled back."""
         spares = self.spare_name(table, "new"), self.spare_name(table, "old")
         name, draft, old = map(self.dialect.render, (self.catalogue.relation(table), *spares))
-        is_there = replace and table.name in self.catalogue.all_tables(table.schema)
+        is_there = replace and table.name in self.catalogue.all_tables(table.schema, table.name)
         renames = f"{name} TO {old}, " * is_there + f"{draft} TO {name}"
         # To PyMySQL, every % in the statement starts a placeholder.
         into = exp.table_(spares[0].name, table.schema.replace("%", "%%"), quoted=True)

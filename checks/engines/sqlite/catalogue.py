@@ -25,6 +25,7 @@ _STORED_KINDS = {"integer": Kind.DECIMAL, "real": Kind.DECIMAL, "blob": Kind.BIN
 
 class SQLiteCatalogue(Catalogue):
     connection: SQLiteConnection
+    is_unindexed = True
 
     def all_schemas(self) -> list[str]:
         self.connection.execute("PRAGMA schema_version")  # Fails if the file is no database.

@@ -10,7 +10,7 @@ from sqlglot import exp
 from checks.base.columns import ColumnInfo, Kind, declared_scale
 from checks.base.errors import SourceError, suggestion
 from checks.base.language import _
-from checks.engines.catalogue import Catalogue, TableName
+from checks.engines.catalogue import METADATA_TABLE, Catalogue, TableName
 from checks.engines.connection import Row
 from checks.engines.dialect import Dialect
 from checks.engines.statistics import Spread, Statistics
@@ -74,9 +74,7 @@ class TrinoCatalogue(Catalogue):
         )
 
     def tables_named(self, schema: str, name: str) -> list[str] | None:
-        """Asking for t$partitions also finds what a connector tells about the table t."""
-        owner = name.rpartition("$")[0]
-        if owner and self.all_tables(schema, owner):
+        if METADATA_TABLE.search(name) and self.all_tables(schema, name.rpartition("$")[0]):
             return None
         return super().tables_named(schema, name)
 

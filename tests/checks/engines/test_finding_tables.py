@@ -1,6 +1,7 @@
 """A table is found by its name, so a run takes no longer in a large schema."""
 
 import re
+from dataclasses import replace
 
 import pytest
 
@@ -59,9 +60,10 @@ def test_so_is_one_with_any_letters_or_none(catalogue, warehouse, name):
     *"sqlite duckdb postgresql mysql trino clickhouse snowflake".split(),
     "generic-postgresql",
     "generic-sqlite",
+    "generic-trino",
 )
 def test_so_is_one_with_punctuation(warehouse, request):
-    names = ["a$v2", "a%v2", "a (50%) v.2", "a（v2）"]
+    names = ["t_1$v2", "a%v2", "a (50%) v.2", "a（v2）"]
     # The tests' own SQL cannot make these there.
     names += [] if warehouse.kind in ("clickhouse", "snowflake") else ["a\\v2", "a's"]
     for name in names:
@@ -103,11 +105,27 @@ def test_an_exact_name_wins_wherever_it_is_and_an_inexact_one_must_be_alone(ware
     assert catalogue.listed == []
 
 
+def test_a_run_on_many_tables_asks_a_server_for_each(catalogue, warehouse, names, monkeypatch):
+    monkeypatch.setattr("checks.engines.catalogue._MOST_ASKED_BY_NAME", 5)
+    assert [catalogue.find_typed(name).name for name in names] == names
+    assert len(catalogue.listed) == (warehouse.kind in ("duckdb", "sqlite"))
+
+
+@pytest.mark.engines("sqlite", "postgresql")
 @pytest.mark.parametrize(("most", "lists"), [(8, 0), (5, 1)])
-def test_only_many_tables_share_one_list(catalogue, names, monkeypatch, most, lists):
+def test_other_work_shares_one_list_among_many_tables(catalogue, names, monkeypatch, most, lists):
     monkeypatch.setattr("checks.engines.catalogue._MOST_ASKED_BY_NAME", most)
+    catalogue.source = replace(catalogue.source, shares_lists=True)
     assert [catalogue.find_typed(name).name for name in names] == names
     assert len(catalogue.listed) == lists
+
+
+def test_a_table_to_write_to_is_found_with_no_list_once_it_is_there(catalogue, names):
+    schema = catalogue.search_path()[0]
+    assert catalogue.place_table(names[1]) == (TableName(schema, names[1]), True)
+    assert catalogue.listed == []
+    assert catalogue.place_table(names[1].swapcase()) == (TableName(schema, names[1]), True)
+    assert not catalogue.place_table("t_9")[1]
 
 
 @pytest.mark.engines("duckdb")

@@ -81,8 +81,8 @@ def test_partitions_come_from_the_metastore(warehouse):
     assert (found.keys, found.is_declared) == ({"partition": "dt=${yyyyMMdd}"}, True)
     assert (made.rows, made.partitions) == (30, ("dt=20260102", "dt=20260131"))
     source = Source(Address.parse(url))
-    hidden = warehouse.one(row_count(), table="t$partitions", source=source)
-    assert "There is no table" in hidden.message
+    for name in ("t$partitions", "t$properties", "T$Partitions", "t$files", "t$other"):
+        assert "There is no table" in warehouse.one(row_count(), table=name, source=source).message
 
 
 @pytest.fixture

@@ -1,9 +1,11 @@
 """What is made of a run's results: scores, a report, log lines and a results table."""
 
 import json
+import os
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import timedelta
+from pathlib import Path
 
 import pytest
 
@@ -24,6 +26,7 @@ RULES = [
     nulls("gone", name="broken"),
 ]
 RUN = Run("run-1", "orders", NOW, NOW + timedelta(seconds=1.5))
+NEXT_DAYS_RUN = Run("run-3", "orders", NOW, NOW + timedelta(days=1))
 one_engine = pytest.mark.engines("duckdb")
 
 
@@ -108,6 +111,34 @@ def test_results_in_a_folder_are_a_parquet_file_for_each_export(folder):
     folder.write("sales/orders.csv", "id\n1\n")
     for name, says in {"sales": "holds other files", "main/../../dq": "not a path"}.items():
         with pytest.raises(CheckError, match=says):
+            append_results(source, name, rows)
+
+
+@pytest.mark.parametrize("table", ["dq", "sales/dq"])
+def test_later_results_list_no_folder_above_their_table(folder, monkeypatch, table):
+    folder.create({"a": "bigint", "b": "bigint"}, [[1, 1]])
+    folder.write("sales/orders.csv", "id\n1\n")
+    results, source = folder.run(*RULES), folder.source(is_writable=True)
+    append_results(source, table, rows_of(results))
+    listed, listdir = [], os.listdir
+    monkeypatch.setattr(os, "listdir", lambda path: listed.append(Path(path)) or listdir(path))
+
+    for run in (replace(RUN, id="2"), NEXT_DAYS_RUN):
+        assert append_results(source, table, rows_of(results, run)) == 4
+    assert folder.path / table in listed
+    assert not {folder.path, folder.path / "sales"} & set(listed)
+
+
+@pytest.mark.parametrize(
+    ("log", "part"), [("_delta_log", "n=1"), (".hoodie", "n=1"), ("base_0000001", "base_0000001")]
+)
+def test_results_are_not_written_into_another_tools_table(folder, log, part):
+    folder.create({"a": "bigint", "b": "bigint"}, [[1, 1]])
+    for name in (log, part):
+        folder.write(f"sales/t/{name}/0", "x")
+    rows, source = rows_of(folder.run(*RULES)), folder.source(is_writable=True)
+    for name in ("sales/t", "sales/t/dq", "sales/t/new/dq", f"sales/t/{part}/dq"):
+        with pytest.raises(CheckError, match="does not write into sales/t,"):
             append_results(source, name, rows)
 
 

@@ -2,7 +2,7 @@ import pytest
 from django.core import serializers
 
 from checks.engines.sources import Address
-from monitor.jobs.warehouse import Reader
+from monitor.jobs.warehouse import Reader, RequestReader
 from monitor.models import Source
 from tests.support.console import Api, connect, member
 from tests.support.forms import errors, shown, submit
@@ -122,6 +122,11 @@ def test_under_a_wrong_key_a_run_names_the_cause(api, add_rule, settings):
     settings.SECRET_KEY = "another"
 
     assert "WEIR_SECRET_KEY" in api.run(rule)["message"]
+
+
+def test_a_request_may_list_a_schema_and_a_run_may_not(project, shop):
+    assert RequestReader(project).source("default").shares_lists
+    assert not Reader(project).source("default").shares_lists
 
 
 def test_a_source_is_writable_only_for_a_project_whose_grant_says_so(api, pages, project, shop):

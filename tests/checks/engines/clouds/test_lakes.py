@@ -4,7 +4,7 @@ import gzip
 import random
 from contextlib import closing
 from dataclasses import replace
-from unittest.mock import Mock
+from unittest.mock import Mock, patch
 
 import pyarrow as pa
 import pytest
@@ -12,11 +12,12 @@ from deltalake import write_deltalake
 
 from checks.base.errors import CheckError, SourceError, SourceUnavailableError
 from checks.engines import engine_class, open_engine
+from checks.engines.files.remote.store import Store
 from checks.engines.sources import Address, Source
 from checks.run.results_table import append_results
 from checks.tables.session import Session
 from tests.checks.engines.files.test_table_formats import delete_by_vector
-from tests.checks.run.test_after_run import RULES, rows_of
+from tests.checks.run.test_after_run import NEXT_DAYS_RUN, RULES, rows_of
 from tests.support.clouds.lakes import S3_LOGIN
 from tests.support.comparing import counts, exported, match, run_across
 from tests.support.folders import FolderWarehouse
@@ -192,6 +193,19 @@ def test_results_are_written_to_a_bucket_once(s3):
     assert s3.values(row_count(), table="dq", partition="finished_on=2026-02-01") == [4]
 
 
+@pytest.mark.parametrize("table", ["dq", "sales/dq"])
+def test_later_results_list_no_folder_above_their_table_in_a_bucket(s3, monkeypatch, table):
+    s3.write_arrow("t.parquet", a=[1, None], b=[1, 2])
+    results, source = s3.run(*RULES), s3.source(is_writable=True)
+    append_results(source, table, rows_of(results))
+
+    with patch.object(Store, "_list", autospec=True, side_effect=Store._list) as listing:
+        assert append_results(source, table, rows_of(results, NEXT_DAYS_RUN)) == 4
+    listed = {call.args[1] for call in listing.call_args_list}
+    assert table in listed
+    assert not {"", "sales"} & listed
+
+
 def test_the_usual_variables_give_the_login_and_the_endpoint(s3, aws, monkeypatch):
     write_deltalake(s3.path / "t", pa.table({"id": [1, 2]}))
     s3.source()
@@ -202,7 +216,6 @@ def test_the_usual_variables_give_the_login_and_the_endpoint(s3, aws, monkeypatc
 
 def test_the_machines_session_token_does_not_go_with_a_sources_own_keys(s3, receiver, monkeypatch):
     from checks.engines.files.delta import DeltaSnapshot
-    from checks.engines.files.remote.store import Store
     from checks.engines.watchdog import Watchdog
 
     for name in ("ACCESS_KEY_ID", "SECRET_ACCESS_KEY", "SESSION_TOKEN"):
