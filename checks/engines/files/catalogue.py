@@ -224,10 +224,12 @@ class FolderCatalogue(FilesCatalogue):
         return self.find_table(typed)
 
     def place_table(self, typed: str) -> tuple[TableName, bool]:
+        """A folder of partitions, such as a results table, is found without a list."""
         *schemas, _name = self._new_name(typed)
         table = TableName(next(iter(schemas), TOP_SCHEMA), typed)
         with unless_refused():
-            if self._found(typed) == FileTable(table.schema, typed.removesuffix("/")):
+            is_exact = self._found(typed) == FileTable(table.schema, typed.removesuffix("/"))
+            if is_exact and self._lake.is_partitioned(self.root / typed):
                 return table, True
         return self._place_by_list(typed)
 

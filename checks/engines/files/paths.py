@@ -130,7 +130,7 @@ class Lake:
         found = []
         if schema == TOP_SCHEMA:
             entries = self._entries(self.root)
-            found += [self.root] if self._is_partitioned(self.root) else []
+            found += [self.root] if self.is_partitioned(self.root) else []
             found += [each for each in entries if self._is_table(each)]
         if self._is_plain_folder(self.root / schema):
             found += self._tables_under(self.root / schema)
@@ -150,6 +150,12 @@ class Lake:
         for file in files:
             _check_alike(file, first)
         return files
+
+    def is_partitioned(self, folder: Path) -> bool:
+        try:
+            return any(_PARTITION.fullmatch(e.name) and e.is_dir() for e in folder.iterdir())
+        except OSError:  # One closed folder must not hide the tables beside it.
+            return False
 
     def _entry(self, typed: str, folder: Path, is_offered: Callable[[Path], bool]) -> Path:
         """The folder is listed only for a name that is not spelt exactly."""
@@ -229,23 +235,17 @@ class Lake:
         raise CheckError(message.format(folder=self._label(folder), name=name, table=table))
 
     def _is_one_table(self, folder: Path) -> bool:
-        return self._is_partitioned(folder) or table_format(folder) is not None
+        return self.is_partitioned(folder) or table_format(folder) is not None
 
     def _is_table(self, entry: Path) -> bool:
         if entry.is_dir():
-            return not _PARTITION.fullmatch(entry.name) and self._is_partitioned(entry)
+            return not _PARTITION.fullmatch(entry.name) and self.is_partitioned(entry)
         return kind_of(entry.name) is not None
 
     def _is_plain_folder(self, entry: Path) -> bool:
         is_named_plainly = not _PARTITION.fullmatch(entry.name)
         is_folder = entry.is_dir() and self._is_inside(entry)
-        return is_named_plainly and is_folder and not self._is_partitioned(entry)
-
-    def _is_partitioned(self, folder: Path) -> bool:
-        try:
-            return any(_PARTITION.fullmatch(e.name) and e.is_dir() for e in folder.iterdir())
-        except OSError:  # One closed folder must not hide the tables beside it.
-            return False
+        return is_named_plainly and is_folder and not self.is_partitioned(entry)
 
     def _entries(self, folder: Path, *, strictly: bool = False) -> list[Path]:
         """Within a table, a link that is not followed would lose rows, so there it is an error."""

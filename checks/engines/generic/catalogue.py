@@ -196,12 +196,7 @@ class InformationSchema(GenericCatalogue):
     """For a server that has another's protocol, but not the catalogue that SQLAlchemy reads."""
 
     def all_schemas(self) -> list[str]:
-        # Redshift's list of schemata has only those that the account owns.
-        rows = self.connection.execute(
-            "SELECT schema_name FROM information_schema.schemata "
-            "UNION SELECT table_schema FROM information_schema.tables"
-        )
-        return sorted(name for (name,) in rows)
+        return sorted(self.first_column(self.connection.family.all_schemas_query))
 
     def all_tables(self, schema: str, name: str = "") -> list[str]:
         which = f" AND table_name = {self.dialect.quoted(name)}" if name else ""

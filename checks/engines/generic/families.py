@@ -35,6 +35,8 @@ class Family:
     collations: tuple[str, ...] = ()
     # The schema in which a table is looked for.
     schema_query: str = "SELECT current_schema()"
+    # Every schema, on a server whose catalogue SQLAlchemy cannot read.
+    all_schemas_query: str = "SELECT schema_name FROM information_schema.schemata"
     # A table's name as it is stored, which may be in another letter case.
     spelling_query: str = (
         "SELECT TABLE_NAME FROM INFORMATION_SCHEMA.TABLES "
@@ -57,6 +59,11 @@ _FAMILIES: dict[type[Dialect], Family] = {
     Postgres: Family(
         in_transaction=(READ_ONLY, NO_HIDDEN_ROWS, "SET LOCAL extra_float_digits = 2"),
         collations=('"C"',),
+        # Redshift's list of schemata has only those that the account owns.
+        all_schemas_query=(
+            "SELECT nspname FROM pg_catalog.pg_namespace "
+            "WHERE nspname !~ '^pg_' OR nspname = 'pg_catalog'"
+        ),
         calls_fields=True,
         writes_views_for_session=True,
     ),

@@ -56,9 +56,20 @@ class MySQLCatalogue(Catalogue):
         return sorted(self.first_column("SHOW DATABASES"))
 
     def all_tables(self, schema: str, name: str = "") -> list[str]:
+        if name and self._has(schema, name):
+            return [name]
         which = f" LIKE {self.dialect.quoted(PUNCTUATION.sub('_', name))}" if name else ""
         rows = self.connection.execute(f"SHOW FULL TABLES FROM {self.named(schema)}{which}")
         return sorted(table for table, kind in rows if kind != "SEQUENCE")
+
+    def _has(self, schema: str, name: str) -> bool:
+        """SHOW goes through every table of the schema, and this does not."""
+        rows = self.connection.execute(
+            "SELECT table_schema, table_name FROM information_schema.tables "
+            f"WHERE table_schema = {self.dialect.quoted(schema)} "
+            f"AND table_name = {self.dialect.quoted(name)} AND table_type <> 'SEQUENCE'"
+        )
+        return (schema, name) in map(tuple, rows)
 
     def views(self, schema: str) -> dict[str, str]:
         rows = self.connection.execute(

@@ -74,6 +74,18 @@ def test_so_is_one_with_punctuation(warehouse, request):
     assert catalogue.listed == []
 
 
+@pytest.mark.engines("mysql")
+def test_mysql_is_asked_in_a_way_that_goes_through_no_other_table(catalogue, warehouse):
+    def tables_shown():
+        return catalogue.connection.execute("SHOW SESSION STATUS LIKE 'Com_show_tables'")[0][1]
+
+    warehouse.execute("CREATE SEQUENCE numbers")
+    assert (catalogue.find_typed("t_1").name, tables_shown()) == ("t_1", "0")
+    with pytest.raises(CheckError, match="There is no table 'numbers'"):
+        catalogue.find_typed("numbers")
+    assert tables_shown() != "0"
+
+
 @pytest.mark.engines("hive", "databricks")
 def test_sparks_pattern_matches_any_punctuation(catalogue):
     """Its metastore takes no such name, so one that it has must match."""

@@ -93,9 +93,11 @@ def test_a_known_product_gets_the_generic_engine_and_its_own_dialect(shop):
     shop.execute(
         "CREATE FUNCTION version() RETURNS text RETURN 'PostgreSQL 12.12 (Greenplum Database 7)'",
         f"ALTER DATABASE {shop.source().address.database} SET search_path = public, pg_catalog",
+        "CREATE SCHEMA empty",
     )
     with Session({"default": shop.source()}) as session:
         assert "generic" in session.engine("default").description
+        assert session.engine("default").catalogue.schemas == ["empty", "public"]
         assert shop.values(duplicates("s"), session=session) == [0]
 
 

@@ -15,6 +15,7 @@ from checks.rules.actions import Report
 from checks.rules.model import DataObject
 from checks.run.result_rows import Run, log_lines, result_rows
 from checks.run.results_table import append_results
+from tests.support.comparing import exported
 from tests.support.rules import duplicates, nulls, row_count
 from tests.support.warehouses import NOW
 
@@ -130,16 +131,38 @@ def test_later_results_list_no_folder_above_their_table(folder, monkeypatch, tab
 
 
 @pytest.mark.parametrize(
-    ("log", "part"), [("_delta_log", "n=1"), (".hoodie", "n=1"), ("base_0000001", "base_0000001")]
+    "marks",
+    [["_delta_log/0"], [".hoodie/0"], ["base_0000001/0"], ["_started_1", "part-tid-1-a.csv"]],
+    ids=["Delta", "Hudi", "Hive ACID", "DBIO"],
 )
-def test_results_are_not_written_into_another_tools_table(folder, log, part):
+def test_nothing_is_written_into_another_tools_table(folder, marks):
     folder.create({"a": "bigint", "b": "bigint"}, [[1, 1]])
-    for name in (log, part):
-        folder.write(f"sales/t/{name}/0", "x")
+    for name in (*marks, "n=1/a.csv", "empty/_SUCCESS"):
+        folder.write(f"sales/t/{name}", "a\n1\n")
     rows, source = rows_of(folder.run(*RULES)), folder.source(is_writable=True)
-    for name in ("sales/t", "sales/t/dq", "sales/t/new/dq", f"sales/t/{part}/dq"):
+    for name in ("sales/t", "sales/t/dq", "sales/t/new/dq", "sales/t/n=1/dq", "sales/t/empty"):
         with pytest.raises(CheckError, match="does not write into sales/t,"):
             append_results(source, name, rows)
+    with pytest.raises(CheckError, match="does not write into sales/t,"):
+        exported(folder, folder, None, table="sales/t/n=1/b.csv")
+
+
+def test_results_do_not_join_a_delta_table_that_is_partitioned_as_they_are(folder):
+    folder.create({"a": "bigint", "b": "bigint"}, [[1, 1]])
+    for name in ("_delta_log/0", "finished_on=2020-01-01/0", "n=1/finished_on=2020-01-01/0"):
+        folder.write(f"sales/t/{name}", "x")
+    rows, source = rows_of(folder.run(*RULES)), folder.source(is_writable=True)
+    for name in ("sales/t", "sales/t/n=1"):
+        with pytest.raises(CheckError, match="does not write into sales/t,"):
+            append_results(source, name, rows)
+
+
+def test_a_folder_within_a_partitioned_table_is_no_place_for_results(folder):
+    folder.create({"a": "bigint", "b": "bigint"}, [[1, 1]])
+    for name in ("p=1/a.csv", "x/_SUCCESS"):
+        folder.write(f"events/{name}", "a\n1\n")
+    with pytest.raises(CheckError, match="There is no schema 'events'"):
+        append_results(folder.source(is_writable=True), "events/x", rows_of(folder.run(*RULES)))
 
 
 @one_engine
