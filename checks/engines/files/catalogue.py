@@ -224,21 +224,19 @@ class FolderCatalogue(FilesCatalogue):
         return self.find_table(typed)
 
     def place_table(self, typed: str) -> tuple[TableName, bool]:
-        """A folder of partitions, such as a results table, is found without a list."""
-        *schemas, _name = self._new_name(typed)
-        table = TableName(next(iter(schemas), TOP_SCHEMA), typed)
-        with unless_refused():
-            is_exact = self._found(typed) == FileTable(table.schema, typed.removesuffix("/"))
-            if is_exact and self._lake.is_partitioned(self.root / typed):
-                return table, True
-        return self._place_by_list(typed)
-
-    def _place_by_list(self, typed: str) -> tuple[TableName, bool]:
-        return super().place_table(typed)
-
-    def _new_name(self, typed: str) -> list[str]:
         top, _slash, below = typed.partition("/")
-        return [top, typed] if below else [typed]
+        schema, path = top if below else TOP_SCHEMA, typed.removesuffix("/")
+        found = None
+        with unless_refused():
+            found = self._found(typed)
+        if found == FileTable(schema, path) and self._lake.is_partitioned(self.root / path):
+            return TableName(schema, typed), True  # A results table, whose schema is not listed.
+        if found and found.name.casefold() == typed.casefold():
+            return TableName(self._find_schema(schema), found.name), True
+        return TableName(self._schema_for_new(schema), typed), False
+
+    def _schema_for_new(self, name: str) -> str:
+        return self._find_schema(name)
 
     def read_file(self, path: str, most_bytes: int) -> bytes:
         found = self.root / self.find_table(path).name

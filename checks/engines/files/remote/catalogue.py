@@ -36,14 +36,13 @@ class RemoteCatalogue(FolderCatalogue):
         catalogue.store = store
         return catalogue
 
-    def _place_by_list(self, typed: str) -> tuple[TableName, bool]:
+    def _schema_for_new(self, name: str) -> str:
         """A store has no empty folders, so a granted schema begins with its first file."""
-        top, _slash, below = typed.partition("/")
         granted, taken = self.source.schemas, {*self.all_schemas(), *self.store.entries("")}
-        is_new = top.casefold() not in map(str.casefold, taken)
-        if below and is_new and (granted is None or top in granted):
-            return TableName(top, typed), False
-        return super()._place_by_list(typed)
+        is_new = name.casefold() not in map(str.casefold, taken)
+        if is_new and (granted is None or name in granted):
+            return name
+        return super()._schema_for_new(name)
 
     def _found(self, typed: str) -> FileTable:
         self.store.look_up(cast("ObjectPath", self.root / typed).key)

@@ -7,6 +7,8 @@ from pathlib import Path
 import pytest
 
 from checks.base.errors import CheckError, SourceError
+from checks.engines import open_engine
+from checks.engines.catalogue import TableName
 from checks.engines.files import Folder
 from checks.sql import build
 from checks.tables.table import Table
@@ -68,6 +70,22 @@ def test_a_table_spelt_exactly_is_read_without_listing_a_folder_above(folder, mo
     monkeypatch.setattr(os, "listdir", lambda path: listed.append(Path(path)) or listdir(path))
     assert folder.values(row_count(), table=table) == [1]
     assert not {folder.path, folder.path / "sales"} & set(listed)
+
+
+def test_an_output_file_is_placed_without_a_look_into_other_tables(folder, monkeypatch):
+    for path in ("sales/out.csv", "sales/t/1.csv", "events/p=1/a.csv", "events/x/a.csv"):
+        folder.write(path, "n\n1\n")
+    listed, listdir = [], os.listdir
+    monkeypatch.setattr(os, "listdir", lambda path: listed.append(Path(path)) or listdir(path))
+    with closing(open_engine(folder.source())) as engine:
+        place = engine.catalogue.place_table
+        assert place("sales/new.csv") == (TableName("sales", "sales/new.csv"), False)
+        assert place("sales/out") == (TableName("sales", "sales/out"), False)
+        for typed in ("sales/out.csv", "Sales/OUT.csv"):
+            assert place(typed) == (TableName("sales", "sales/out.csv"), True)
+        with pytest.raises(CheckError, match="There is no schema 'events'"):
+            place("events/x/a.csv")
+    assert folder.path / "sales/t" not in listed
 
 
 @pytest.mark.parametrize("table", ["订" * 84 + ".csv", "/", "sales/../t.csv"])
