@@ -17,6 +17,10 @@ class CheckError(Exception):
         return type(self).__new__, (type(self), *self.args), vars(self)
 
 
+class AmbiguousNameError(CheckError):
+    """A name fits several, which differ only in letter case or spaces."""
+
+
 class FormatError(CheckError):
     """A file cannot be read until an option of its `format` says how."""
 

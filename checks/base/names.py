@@ -5,7 +5,7 @@ from collections.abc import Collection
 from difflib import SequenceMatcher
 from functools import lru_cache
 
-from checks.base.errors import CheckError, suggestion
+from checks.base.errors import AmbiguousNameError, CheckError, suggestion
 from checks.base.language import _, either, gettext_noop
 
 _KINDS = {
@@ -31,7 +31,7 @@ def match_name(typed: str, names: Collection[str], *, what: str, where: str) -> 
     near = [n for n in names if what not in ("column", "field") or _is_slip(typed, n)]
     what, hint = _(_KINDS[what]), suggestion(typed, near)
     if alike:
-        raise CheckError(
+        raise AmbiguousNameError(
             _("The {what} '{typed}' could be {alike}. Spell it exactly.").format(
                 what=what, typed=typed, alike=either(alike)
             )

@@ -1,6 +1,8 @@
 """A scratch folder as a source."""
 
+import os
 from contextlib import closing
+from pathlib import Path
 
 import duckdb
 import pyarrow as pa
@@ -13,6 +15,13 @@ from checks.engines.files import Folder
 from checks.engines.files.catalogue import FileTable
 from checks.sql import build
 from tests.support.warehouses import DuckDBWarehouse, Warehouse
+
+
+def folders_listed(monkeypatch):
+    """A list that gains each folder which is listed from now on."""
+    listed, listdir = [], os.listdir
+    monkeypatch.setattr(os, "listdir", lambda path: listed.append(Path(path)) or listdir(path))
+    return listed
 
 
 class FolderWarehouse(Warehouse):

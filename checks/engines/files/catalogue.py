@@ -11,7 +11,7 @@ from pathlib import Path
 from sqlglot import exp
 
 from checks.base.columns import ColumnInfo, Kind
-from checks.base.errors import CheckError, unless_refused
+from checks.base.errors import AmbiguousNameError, CheckError, SourceError
 from checks.base.language import ngettext
 from checks.engines.catalogue import Renamer, TableName
 from checks.engines.duckdb.catalogue import DuckDBCatalogue
@@ -226,9 +226,12 @@ class FolderCatalogue(FilesCatalogue):
     def place_table(self, typed: str) -> tuple[TableName, bool]:
         top, _slash, below = typed.partition("/")
         schema, path = top if below else TOP_SCHEMA, typed.removesuffix("/")
-        found = None
-        with unless_refused():
+        try:
             found = self._found(typed)
+        except (AmbiguousNameError, SourceError):
+            raise
+        except CheckError:
+            found = None
         if found == FileTable(schema, path) and self._lake.is_partitioned(self.root / path):
             return TableName(schema, typed), True  # A results table, whose schema is not listed.
         if found and found.name.casefold() == typed.casefold():

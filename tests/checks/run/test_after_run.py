@@ -1,11 +1,9 @@
 """What is made of a run's results: scores, a report, log lines and a results table."""
 
 import json
-import os
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import timedelta
-from pathlib import Path
 
 import pytest
 
@@ -16,6 +14,7 @@ from checks.rules.model import DataObject
 from checks.run.result_rows import Run, log_lines, result_rows
 from checks.run.results_table import append_results
 from tests.support.comparing import exported
+from tests.support.folders import folders_listed
 from tests.support.rules import duplicates, nulls, row_count
 from tests.support.warehouses import NOW
 
@@ -121,8 +120,7 @@ def test_later_results_list_no_folder_above_their_table(folder, monkeypatch, tab
     folder.write("sales/orders.csv", "id\n1\n")
     results, source = folder.run(*RULES), folder.source(is_writable=True)
     append_results(source, table, rows_of(results))
-    listed, listdir = [], os.listdir
-    monkeypatch.setattr(os, "listdir", lambda path: listed.append(Path(path)) or listdir(path))
+    listed = folders_listed(monkeypatch)
 
     for run in (replace(RUN, id="2"), NEXT_DAYS_RUN):
         assert append_results(source, table, rows_of(results, run)) == 4

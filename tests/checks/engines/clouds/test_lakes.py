@@ -194,7 +194,7 @@ def test_results_are_written_to_a_bucket_once(s3):
 
 
 @pytest.mark.parametrize("table", ["dq", "sales/dq"])
-def test_later_results_list_no_folder_above_their_table_in_a_bucket(s3, monkeypatch, table):
+def test_later_results_list_no_folder_above_their_table_in_a_bucket(s3, table):
     s3.write_arrow("t.parquet", a=[1, None], b=[1, 2])
     results, source = s3.run(*RULES), s3.source(is_writable=True)
     append_results(source, table, rows_of(results))

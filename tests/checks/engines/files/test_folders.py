@@ -1,8 +1,6 @@
 """Which files make a table, and that nothing outside the folder or its grants is read."""
 
-import os
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 
@@ -12,6 +10,7 @@ from checks.engines.catalogue import TableName
 from checks.engines.files import Folder
 from checks.sql import build
 from checks.tables.table import Table
+from tests.support.folders import folders_listed
 from tests.support.rules import custom, duplicates, metric, nulls, reference, row_count
 
 DAILY = {"table": "events", "partition": "dt=${yyyy-MM-dd}", "date": "2026-01-31"}
@@ -66,8 +65,7 @@ def test_the_catalogue_lists_files_and_partitions(events):
 def test_a_table_spelt_exactly_is_read_without_listing_a_folder_above(folder, monkeypatch, table):
     for path in ("orders.csv", "sales/orders.csv", table if "." in table else "sales/t/1.csv"):
         folder.write(path, "n\n1\n")
-    listed, listdir = [], os.listdir
-    monkeypatch.setattr(os, "listdir", lambda path: listed.append(Path(path)) or listdir(path))
+    listed = folders_listed(monkeypatch)
     assert folder.values(row_count(), table=table) == [1]
     assert not {folder.path, folder.path / "sales"} & set(listed)
 
@@ -75,8 +73,7 @@ def test_a_table_spelt_exactly_is_read_without_listing_a_folder_above(folder, mo
 def test_an_output_file_is_placed_without_a_look_into_other_tables(folder, monkeypatch):
     for path in ("sales/out.csv", "sales/t/1.csv", "events/p=1/a.csv", "events/x/a.csv"):
         folder.write(path, "n\n1\n")
-    listed, listdir = [], os.listdir
-    monkeypatch.setattr(os, "listdir", lambda path: listed.append(Path(path)) or listdir(path))
+    listed = folders_listed(monkeypatch)
     with closing(open_engine(folder.source())) as engine:
         place = engine.catalogue.place_table
         assert place("sales/new.csv") == (TableName("sales", "sales/new.csv"), False)
@@ -86,6 +83,15 @@ def test_an_output_file_is_placed_without_a_look_into_other_tables(folder, monke
         with pytest.raises(CheckError, match="There is no schema 'events'"):
             place("events/x/a.csv")
     assert folder.path / "sales/t" not in listed
+
+
+def test_an_output_file_whose_name_fits_two_is_refused(folder):
+    for path in ("sales/Out.csv", "sales/OUT.csv"):
+        folder.write(path, "n\n1\n")
+    with closing(open_engine(folder.source())) as engine:
+        assert engine.catalogue.place_table("sales/Out.csv")[1]
+        with pytest.raises(CheckError, match="could be"):
+            engine.catalogue.place_table("sales/out.csv")
 
 
 @pytest.mark.parametrize("table", ["订" * 84 + ".csv", "/", "sales/../t.csv"])
